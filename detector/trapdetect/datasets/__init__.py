@@ -1,0 +1,1 @@
+"""Labelled photographs, and the training crops that are cut from them."""

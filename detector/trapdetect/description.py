@@ -1,0 +1,54 @@
+"""What a model file says about itself, as JSON in its ONNX metadata."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from trapdetect.errors import ModelError
+from trapdetect.images import Scale
+from trapdetect.tiling import Tiling
+
+METADATA_KEY = "trapwatch"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    architecture: str
+    precision: str
+    classes: tuple[str, ...]
+    thresholds: tuple[float, ...]  # the score from which each class is counted
+    scale: Scale
+    tiling: Tiling
+
+    def __post_init__(self) -> None:
+        if not self.classes or len(self.classes) != len(self.thresholds):
+            raise ValueError("each class needs one threshold")
+        if not all(0 < threshold < 1 for threshold in self.thresholds):
+            raise ValueError("thresholds must lie between 0 and 1")
+        if min(self.scale.frame_pixels, self.scale.px_per_mm, self.tiling.stride) <= 0:
+            raise ValueError("scale and stride must be positive")
+        if not 0 <= 2 * self.tiling.margin < self.tiling.tile:
+            raise ValueError("a tile must be wider than its margins")
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        try:
+            said = json.loads(text)
+            if said["format"] != FORMAT:
+                raise ModelError(f"its format {said['format']} needs a newer Trapwatch")
+            return cls(
+                said["name"],
+                said["architecture"],
+                said["precision"],
+                tuple(said["classes"]),
+                tuple(said["thresholds"]),
+                Scale(**said["scale"]),
+                Tiling(**said["tiling"]),
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise ModelError(f"its description is damaged: {error}") from None

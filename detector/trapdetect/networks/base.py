@@ -1,0 +1,46 @@
+"""What the trainer and the exporter need from an architecture."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from torch import Tensor, nn
+
+from trapdetect.lighting import PAPER
+
+# A network's input is (byte - INPUT_ZERO) * INPUT_SCALE, so its zero padding is bare card.
+INPUT_ZERO = PAPER
+INPUT_SCALE = 1 / 64
+
+
+class Targets(NamedTuple):
+    """A batch's labels, padded to one length with boxes of no area whose class is `IGNORE`."""
+
+    boxes: Tensor  # batch, labels, 4
+    class_ids: Tensor  # batch, labels
+
+
+class Network(nn.Module, ABC):
+    """An architecture owns its decoding and its loss, anchors included.
+
+    The exported graph ends with `decode`, so the runtime needs to know nothing of either.
+    """
+
+    stride: ClassVar[int]  # input sides are multiples of this
+    tile: ClassVar[int]  # the longest side to run at once
+    margin: ClassVar[int]  # context that a tile needs around the part that it answers for
+    crop: ClassVar[int]  # the side of a training crop
+
+    @abstractmethod
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+
+    @abstractmethod
+    def forward(self, images: Tensor) -> list[Tensor]:
+        """The raw output maps."""
+
+    @abstractmethod
+    def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """Boxes (batch, candidates, 4) in input pixels and scores (batch, candidates, classes)."""
+
+    @abstractmethod
+    def loss(self, maps: list[Tensor], targets: Targets) -> Tensor: ...

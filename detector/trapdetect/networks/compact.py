@@ -1,0 +1,62 @@
+"""Our own detector: a small feature pyramid with one anchor-free head at stride 8."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import interpolate
+
+from trapdetect.networks.base import Network, Targets
+from trapdetect.networks.blocks import Residual, conv
+from trapdetect.networks.task_aligned import task_aligned_loss
+
+_CELL = 8  # px
+_USUAL_INSECT = 32  # px; what a raw size of zero means
+
+
+class Compact(Network):
+    stride = 32
+    tile = 2560
+    margin = 192  # the receptive field's radius, so tiling changes nothing
+    crop = 256
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(classes)
+        self.fine = nn.Sequential(conv(3, 32, 4, 4), conv(32, 48, 3, 2), Residual(48, 1))
+        self.middle = nn.Sequential(conv(48, 64, 3, 2), Residual(64, 2))
+        self.coarse = nn.Sequential(conv(64, 96, 3, 2), Residual(96, 2), conv(96, 64, 1))
+        self.merge = nn.Sequential(conv(64, 64), conv(64, 48, 1))
+        self.head = conv(48, 48)
+        self.box = nn.Conv2d(48, 4, 1)
+        self.score = nn.Conv2d(48, classes, 1)
+        with torch.no_grad():
+            self.box.weight *= 0.1
+            self.score.get_parameter("bias").fill_(-4.5)  # nearly every cell is empty
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        fine = self.fine(images)
+        middle = self.middle(fine)
+        middle = self.merge(middle + interpolate(self.coarse(middle), scale_factor=2))
+        features = self.head(fine + interpolate(middle, scale_factor=2))
+        return [self.box(features), self.score(features)]
+
+    def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
+        offsets, logits = maps
+        centre = _cell_centres(offsets) + offsets[:, :2] * (2 * _CELL)
+        half = offsets[:, 2:].clamp(max=3.5).exp() * (_USUAL_INSECT / 2)
+        return _rows(torch.cat([centre - half, centre + half], dim=1)), _rows(logits.sigmoid())
+
+    def loss(self, maps: list[Tensor], targets: Targets) -> Tensor:
+        boxes, _ = self.decode(maps)
+        points = _rows(_cell_centres(maps[0]))[0]
+        return task_aligned_loss(boxes, _rows(maps[1]), points, _CELL, targets)
+
+
+def _cell_centres(like: Tensor) -> Tensor:
+    """The x and y of each cell, as a map of two channels."""
+    rows, columns = like.shape[2:]
+    x = (torch.arange(columns, device=like.device) + 0.5) * _CELL
+    y = (torch.arange(rows, device=like.device) + 0.5) * _CELL
+    return torch.stack([x[None].expand(rows, -1), y[:, None].expand(-1, columns)])[None]
+
+
+def _rows(maps: Tensor) -> Tensor:
+    return maps.flatten(2).transpose(1, 2)

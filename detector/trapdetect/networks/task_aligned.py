@@ -1,0 +1,70 @@
+"""Task-aligned assignment (Feng et al., TOOD, 2021): the cells that already do best learn a label.
+
+A cell's score is trained towards the overlap of its box, so that scores rank boxes by quality.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
+
+from trapdetect.datasets.labels import IGNORE
+from trapdetect.networks.base import Targets
+
+_CELLS_PER_LABEL = 6
+_BOX_WEIGHT = 2.5
+
+
+def task_aligned_loss(
+    boxes: Tensor, logits: Tensor, points: Tensor, cell: int, targets: Targets
+) -> Tensor:
+    with torch.no_grad():
+        covers = _covers(targets.boxes, points, cell)
+        label, quality = _assign(boxes, logits.sigmoid(), covers, targets)
+        positive = quality > 0
+        class_ids = targets.class_ids.gather(1, label).clamp(min=0)
+        wanted = one_hot(class_ids, logits.shape[2]) * quality[..., None]
+        ignored = (covers & (targets.class_ids == IGNORE)[..., None]).any(dim=1) & ~positive
+        truth = targets.boxes.gather(1, label[..., None].expand(-1, -1, 4))
+
+    score_loss = binary_cross_entropy_with_logits(logits, wanted, reduction="none")[~ignored].sum()
+    box_loss = (_distance_iou_loss(boxes[positive], truth[positive]) * quality[positive]).sum()
+    return (score_loss + _BOX_WEIGHT * box_loss) / quality.sum().clamp(min=1)
+
+
+def _covers(labels: Tensor, points: Tensor, cell: int) -> Tensor:
+    """Which cells lie in which label (batch, labels, cells). The smallest label still gets one."""
+    centre, half = (labels[..., :2] + labels[..., 2:]) / 2, (labels[..., 2:] - labels[..., :2]) / 2
+    reach = half.clamp(min=0.6 * cell) * (half > 0)
+    return ((points - centre[:, :, None]).abs() < reach[:, :, None]).all(dim=-1)
+
+
+def _assign(
+    boxes: Tensor, scores: Tensor, covers: Tensor, targets: Targets
+) -> tuple[Tensor, Tensor]:
+    """For each cell, its label's row and the score that it should give (0 for background)."""
+    image, label, cell = (covers & (targets.class_ids != IGNORE)[..., None]).nonzero().unbind(1)
+    overlap, fitness = boxes.new_zeros(2, *covers.shape).unbind()
+    shared = _iou(boxes[image, cell], targets.boxes[image, label]).clamp(min=0.01)
+    score = scores[image, cell, targets.class_ids[image, label]]
+    overlap[image, label, cell] = shared
+    fitness[image, label, cell] = score.clamp(min=1e-6).sqrt() * shared**4
+
+    cutoff = fitness.topk(_CELLS_PER_LABEL, dim=2).values[..., -1:]
+    overlap *= fitness >= cutoff
+    best, owner = overlap.max(dim=1, keepdim=True)
+    fitness *= (overlap == best) & (overlap > 0)
+    quality = (
+        fitness / fitness.amax(2, keepdim=True).clamp(min=1e-20) * overlap.amax(2, keepdim=True)
+    )
+    return owner[:, 0], quality.gather(1, owner)[:, 0]
+
+
+def _iou(a: Tensor, b: Tensor) -> Tensor:
+    shared = (a[:, 2:].minimum(b[:, 2:]) - a[:, :2].maximum(b[:, :2])).clamp(min=0).prod(1)
+    return shared / ((a[:, 2:] - a[:, :2]).prod(1) + (b[:, 2:] - b[:, :2]).prod(1) - shared)
+
+
+def _distance_iou_loss(a: Tensor, b: Tensor) -> Tensor:
+    diagonal = (a[:, 2:].maximum(b[:, 2:]) - a[:, :2].minimum(b[:, :2])).square().sum(1)
+    apart = ((a[:, :2] + a[:, 2:] - b[:, :2] - b[:, 2:]) / 2).square().sum(1)
+    return 1 - _iou(a, b) + apart / diagonal
