@@ -1,0 +1,1 @@
+"""The Trapwatch daemon and its command line, `trapctl`."""

@@ -1,0 +1,1 @@
+"""What the counts mean to a grower. Pure: no clock, no files."""

@@ -1,0 +1,66 @@
+"""`trapctl`. Each command parses, calls and prints, and imports what is heavy only when it runs."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from trapd.cli import counts, detect, export, ingest, init, operate, run, schedule, status, train
+from trapd.cli.output import complain
+from trapd.errors import ConfigError, TrapError
+from trapdetect.errors import TrapdetectError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
+card = typer.Typer(no_args_is_help=True, help="Tell the trap about its card.")
+
+
+def _panel(title: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(rich_help_panel=title)(command)
+
+
+_panel("Set up and run", init.init, run.run, schedule.schedule)
+_panel("Read the catch", status.status, counts.counts, export.export)
+_panel("Work the trap", operate.capture, ingest.ingest, operate.pause, operate.resume)
+_panel("Photos and models", detect.detect, train.train)
+card.command("new")(operate.new_card)
+app.add_typer(card, name="card", rich_help_panel="Work the trap")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("trapctl", version("trapwatch"))
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            envvar="TRAPWATCH_CONFIG",
+            help="Default: ./trapwatch.toml, then /etc/trapwatch/trapwatch.toml.",
+        ),
+    ] = None,
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Counts the insects in a sticky trap or a light trap, each one once."""
+    context.obj = config
+
+
+def main() -> None:
+    try:
+        app()
+    except (TrapError, TrapdetectError) as error:
+        for line in str(error).splitlines():
+            complain(line)
+        sys.exit(2 if isinstance(error, ConfigError) else 1)

@@ -1,0 +1,49 @@
+"""Options that several commands share."""
+
+from datetime import date, datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trapd.agronomy.periods import By
+from trapd.units import parse_duration
+
+if TYPE_CHECKING:
+    from trapd.config import Config
+
+_YEARS = range(1970, 2200)
+
+
+def _date(text: str) -> date:
+    try:
+        year, month, day = map(int, text.strip().replace("/", "-").replace(".", "-").split("-"))
+        if year in _YEARS:
+            return date(year, month, day)
+    except (ValueError, OverflowError):
+        pass
+    raise typer.BadParameter(f"{text!r} is not a date with the year first, like 2027-06-20")
+
+
+def duration(text: str) -> timedelta:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Since = Annotated[date | None, typer.Option(parser=_date, metavar="DATE", help="The first day.")]
+Until = Annotated[date | None, typer.Option(parser=_date, metavar="DATE", help="The last day.")]
+
+
+def config_of(context: typer.Context) -> "Config":
+    from trapd.config import load_config
+
+    return load_config(context.obj)
+
+
+def span(by: By, zone: tzinfo, since: date | None, until: date | None) -> tuple[datetime, datetime]:
+    if since and until and since > until:
+        raise typer.BadParameter("--since is after --until")
+    first, last = since or date(1900, 1, 1), until or date(9000, 1, 1)
+    return by.begins(first, zone), by.begins(last + timedelta(days=1), zone)

@@ -1,0 +1,209 @@
+"""The config file's sections. docs/configuration.md describes each key."""
+
+from datetime import timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SecretStr, model_validator
+
+from trapd.config import fields
+from trapd.tally import Kind
+from trapd.timetable.captures import Cron, Interval, Timetable, WindowedInterval
+from trapd.timetable.lamp import LampPlan
+from trapd.timetable.sun import Place, SunEvent
+from trapd.timetable.windows import Mark, Window
+
+
+class Source(StrEnum):
+    PICAMERA2 = "picamera2"
+    USB = "usb"
+    FOLDER = "folder"
+    SIMULATED = "simulated"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def _both_or_neither(self, a: str, b: str) -> None:
+        if (getattr(self, a) is None) != (getattr(self, b) is None):
+            first, second = (type(self).model_fields[name].alias or name for name in (a, b))
+            raise ValueError(f"{first} and {second} go together; set both or neither")
+
+
+class TrapSection(Section):
+    id: fields.TrapId
+    kind: Annotated[Kind, fields.Choice]
+    timezone: fields.Zone
+    latitude: Annotated[float, Field(ge=-90, le=90)] | None = None
+    longitude: Annotated[float, Field(ge=-180, le=180)] | None = None
+    full_at: fields.Share = 0.25
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._both_or_neither("latitude", "longitude")
+        return self
+
+    @property
+    def place(self) -> Place:
+        return Place(self.timezone, self.latitude or 0, self.longitude or 0)
+
+
+class StorageSection(Section):
+    dir: fields.Location
+
+
+class CameraSection(Section):
+    source: Annotated[Source, fields.Choice] = Source.PICAMERA2
+    folder: fields.Location | None = None
+    device: Annotated[int, Field(ge=0)] | str = 0
+    resolution: tuple[PositiveInt, PositiveInt] | None = None
+    focus_mm: Annotated[float, Field(gt=0)] | None = None
+    view_mm: Annotated[float, Field(ge=10, le=2000)] | None = None
+    region: tuple[fields.Share, fields.Share, fields.Share, fields.Share] = (0, 0, 1, 1)
+    seed: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.source is Source.FOLDER) != (self.folder is not None):
+            raise ValueError(
+                'source = "folder" and folder = "PATH" go together; set both or neither'
+            )
+        if self.source is Source.PICAMERA2 and isinstance(self.device, str):
+            raise ValueError("a Pi camera's device is its number; write device = 0")
+        left, top, right, bottom = self.region
+        if min(right - left, bottom - top) < 0.1:
+            raise ValueError(
+                "region is [left, top, right, bottom], and must span a tenth of the photo each "
+                "way; write it like [0.1, 0.05, 0.9, 0.95]"
+            )
+        return self
+
+
+class DetectorSection(Section):
+    model: str | None = None
+    threads: Annotated[int, Field(ge=1, le=64)] | None = None
+
+
+class ScheduleSection(Section):
+    every: fields.Period | None = None
+    start: fields.WindowMark | None = Field(None, alias="from")
+    until: fields.WindowMark | None = None
+    at: (
+        Annotated[list[fields.Clock], fields.OneOrMore, Field(min_length=1, max_length=288)] | None
+    ) = None
+    cron: fields.CronLine | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(choice is not None for choice in (self.every, self.at, self.cron)) > 1:
+            raise ValueError("every, at and cron are alternatives; keep one")
+        self._both_or_neither("start", "until")
+        if self.start and (self.at or self.cron):
+            raise ValueError("from and until go only with every; remove them, or use every")
+        return self
+
+
+class OutputSection(Section):
+    pin: fields.Pin
+    active_high: bool = True
+
+
+class LampSection(OutputSection):
+    start: fields.WindowMark = Field(Mark(SunEvent.DUSK), alias="from")
+    until: fields.WindowMark = Mark(SunEvent.DAWN)
+    on: fields.Period | None = None
+    off: fields.Period | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._both_or_neither("on", "off")
+        return self
+
+
+class PhotoLightSection(OutputSection):
+    warm_up: Annotated[fields.Duration, Field(le=timedelta(seconds=30))] = timedelta(seconds=1)
+
+
+class TraySection(OutputSection):
+    pulse: Annotated[fields.Duration, Field(le=timedelta(seconds=60))] = timedelta(seconds=5)
+
+
+class MqttSection(Section):
+    url: fields.BrokerUrl
+    username: str | None = None
+    password: SecretStr | None = None
+    password_file: fields.Location | None = None
+    ca_file: fields.Location | None = None
+    cert_file: fields.Location | None = None
+    key_file: fields.Location | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.password and self.password_file:
+            raise ValueError("password and password_file are alternatives; keep one")
+        if (self.password or self.password_file) and not self.username:
+            raise ValueError("a password needs a username; add one")
+        self._both_or_neither("cert_file", "key_file")
+        if (self.ca_file or self.cert_file) and not self.url.tls:
+            raise ValueError('certificates are set, but the URL is not TLS; begin it "mqtts://"')
+        return self
+
+
+class Config(Section):
+    trap: TrapSection
+    storage: StorageSection
+    camera: CameraSection = Field(default_factory=CameraSection)
+    detector: DetectorSection = Field(default_factory=DetectorSection)
+    schedule: ScheduleSection = Field(default_factory=ScheduleSection)
+    lamp: LampSection | None = None
+    photo_light: PhotoLightSection | None = None
+    tray: TraySection | None = None
+    mqtt: MqttSection | None = None
+    _folder: Path = Path()
+
+    def model_post_init(self, context: Path | None) -> None:
+        self._folder = context or Path.cwd()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name, section in ("schedule", self.schedule), ("lamp", self.lamp):
+            marks = (section.start, section.until) if section else ()
+            if self.trap.latitude is None and any(m and m.follows_the_sun for m in marks):
+                raise ValueError(f"[{name}] follows the sun; set trap.latitude and trap.longitude")
+        if len({output.pin for output in self.outputs}) < len(self.outputs):
+            raise ValueError("lamp.pin, photo_light.pin and tray.pin must differ")
+        if self.tray and self.trap.kind is not Kind.LIGHT_TRAY:
+            raise ValueError('[tray] needs trap.kind = "light-tray"')
+        return self
+
+    @property
+    def outputs(self) -> list[OutputSection]:
+        return [output for output in (self.lamp, self.photo_light, self.tray) if output]
+
+    @property
+    def model(self) -> str:
+        """A bundled model's name, or a file's path."""
+        if (chosen := self.detector.model) is None:
+            return "sticky-card" if self.trap.kind is Kind.STICKY else "light-sheet"
+        return str(self._folder / Path(chosen).expanduser()) if Path(chosen).suffix else chosen
+
+    @property
+    def timetable(self) -> Timetable:
+        schedule, zone = self.schedule, self.trap.timezone
+        if schedule.cron:
+            return Cron((schedule.cron,), zone)
+        if schedule.at:
+            return Cron(tuple(f"{time.minute} {time.hour} * * *" for time in schedule.at), zone)
+        live = self.trap.kind is Kind.LIGHT_SHEET  # these insects do not wait for the next photo
+        every = schedule.every or timedelta(minutes=1 if live else 60)
+        if schedule.start and schedule.until:
+            return WindowedInterval(every, Window(schedule.start, schedule.until, self.trap.place))
+        return Interval(every, zone)
+
+    @property
+    def lamp_plan(self) -> LampPlan | None:
+        if (lamp := self.lamp) is None:
+            return None
+        cycle = (lamp.on, lamp.off) if lamp.on and lamp.off else None
+        return LampPlan(Window(lamp.start, lamp.until, self.trap.place), cycle)

@@ -1,0 +1,1 @@
+"""Turns photos into catch, each insect once. Pure: no clock, no files."""

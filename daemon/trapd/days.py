@@ -1,0 +1,24 @@
+"""The trap's own days and nights, which daylight saving makes 23 to 25 hours long."""
+
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+NOON = time(12)
+
+
+def moment(day: date, clock: time, zone: tzinfo) -> datetime:
+    """In UTC. A time that the clocks repeat means the first; one they skip, an hour on."""
+    return datetime.combine(day, clock, zone).astimezone(UTC)
+
+
+def day_of(when: datetime, zone: tzinfo) -> date:
+    return when.astimezone(zone).date()
+
+
+def night_of(when: datetime, zone: tzinfo) -> date:
+    """A night runs from noon to noon, and is named after its evening."""
+    local = when.astimezone(zone)
+    return local.date() - timedelta(days=local.time() < NOON)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

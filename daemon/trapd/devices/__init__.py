@@ -1,0 +1,1 @@
+"""The hardware: cameras, lamps and the board itself; and a simulated trap."""

@@ -1,0 +1,1 @@
+"""A simulated trap: it draws its own photos, and knows what is really on them."""

@@ -1,0 +1,1 @@
+"""What the trap tells the farm, and how it gets there."""

@@ -1,0 +1,62 @@
+"""The payloads under `trapwatch/<id>/`. docs/mqtt.md is their manual."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from trapd.tally import Counts, Kind, Quality, Reason
+
+SCHEMA = 1
+
+
+def topic(trap: str, leaf: str) -> str:
+    return f"trapwatch/{trap}/{leaf}"
+
+
+class Payload(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True)
+
+
+class Message(Payload):
+    version: int = Field(SCHEMA, alias="schema")
+    trap: str
+    stream: str
+    seq: int
+    time: datetime
+
+
+class Change(Payload):
+    time: datetime
+    name: str = Field(alias="class")
+    count: int
+    undated: bool
+    reason: Reason
+
+
+class Summary(Message):
+    kind: Kind
+    source: str
+    model: str
+    photo: str | None
+    quality: Quality
+    card: int | None
+    cover: float | None
+    card_full: bool | None
+    watched_from: datetime | None
+    present: Counts | None
+    new: Counts | None
+    undated: Counts | None
+    adjustments: list[Change]
+
+
+class Status(Message):
+    """Its `seq` is that of the last summary, so that a subscriber can tell if it has them all."""
+
+    next_capture: datetime | None
+    paused_until: datetime | None
+    outbox: int
+    disk_free: int
+    problems: list[str]

@@ -1,0 +1,1 @@
+"""What the trap keeps: counts and messages in SQLite, and photos beside them."""

@@ -1,0 +1,39 @@
+"""The cards that the trap has seen, and what it remembers of the latest."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from trapd.store.tables import CardRow
+from trapd.tally import Kind
+
+_REMEMBERED = 50  # a year of weekly cards, in about 10 MB
+
+
+def latest_two(session: Session, kind: Kind, by: datetime | None = None) -> Sequence[CardRow]:
+    """The card in use and the one before it, now or at an earlier time."""
+    query = select(CardRow).where(CardRow.kind == kind).order_by(CardRow.last_used.desc())
+    return session.scalars((query.where(CardRow.last_used <= by) if by else query).limit(2)).all()
+
+
+def used_after(session: Session, kind: Kind, time: datetime) -> CardRow | None:
+    query = select(CardRow).where(CardRow.kind == kind, CardRow.last_used > time)
+    return session.scalars(query.order_by(CardRow.last_used).limit(1)).first()
+
+
+def begin(session: Session, kind: Kind, time: datetime) -> CardRow:
+    card = CardRow(kind=kind, started=time, last_used=time)
+    session.add(card)
+    session.flush()
+    session.execute(update(CardRow).where(CardRow.id == card.id - _REMEMBERED).values(memory=None))
+    return card
+
+
+def remember(card: CardRow, memory: bytes, time: datetime, following: CardRow | None) -> None:
+    """Make `card` the one in use, after the one that was."""
+    card.last_used = (
+        max(time, following.last_used + timedelta(microseconds=1)) if following else time
+    )
+    card.memory = memory

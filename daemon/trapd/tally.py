@@ -1,0 +1,48 @@
+"""What one photo adds to the catch: the words shared by counting, the store and the messages."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+Counts = dict[str, int]  # by class
+
+
+class Kind(StrEnum):
+    STICKY = "sticky"
+    LIGHT_SHEET = "light-sheet"
+    LIGHT_TRAY = "light-tray"
+
+
+class Quality(StrEnum):
+    GOOD = "good"
+    DARK = "dark"
+    BURNT_OUT = "burnt-out"
+    FOGGED = "fogged"
+    BLURRED = "blurred"
+    COVERED = "covered"
+
+
+class Reason(StrEnum):
+    CONFIRMED = "confirmed"
+    WITHDRAWN = "withdrawn"
+    RECLASSIFIED = "reclassified"
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A change to the catch of an earlier photo."""
+
+    time: datetime  # of that photo
+    name: str
+    count: int  # signed
+    undated: bool
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Tally:
+    present: Counts
+    new: Counts
+    undated: Counts
+    adjustments: list[Adjustment] = field(default_factory=list)
+    cover: float | None = None  # the share of the card under insects
