@@ -53,10 +53,9 @@ def _locate(name: str) -> Path:
 
 def _open(content: bytes, threads: int | None) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or 0
+    options.intra_op_num_threads = threads or os.cpu_count()  # at 0 it would pin them to cores
     options.log_severity_level = 4  # failures reach us as exceptions
-    # Spinning is quicker between layers, but would drain a battery between photos.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # it drains a battery
     try:
         return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
     except Exception:  # onnxruntime's errors share no narrower base

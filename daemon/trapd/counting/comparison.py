@@ -15,6 +15,7 @@ _PATCH = 12  # samples along each side of a box
 _LANDMARKS = 150  # more would align no better
 _ALIKE = 0.65  # the correlation from which a spot shows the same thing
 _WELL_ALIGNED = 0.9
+_VIBRATION = 25  # px
 _GRAIN = 10  # ink that bare card can have
 _TRACE = 0.3  # a mark with less than this share of its ink left is not there
 
@@ -36,7 +37,9 @@ class Comparison:
             fit = trial.overall_likeness
             if len(landmarks):
                 fit = 0.8 * float(np.square(trial.likeness.clip(0)).mean()) + 0.2 * fit
-            if fit > best_fit + 0.02:  # a fancier guess has to earn its place
+            if (
+                fit > best_fit + 0.02 and trial._beats_chance
+            ):  # a fancier guess has to earn its place
                 best, best_fit = motion, fit
             if best_fit >= _WELL_ALIGNED**2:
                 break
@@ -51,6 +54,12 @@ class Comparison:
     def overall_likeness(self) -> float:
         whole = np.array([[0, 0, *self.before.size]], np.float32)
         return float(_correlation(*self._patches(_grid(whole, 160)))[0])
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether the motion is no more than vibration."""
+        at = centres(self.witnesses) if len(self.witnesses) else self.before.size[None] / 2
+        return bool(np.abs(self.motion.points(at) - at).max() <= _VIBRATION)
 
     @cached_property
     def in_view(self) -> Mask:
@@ -95,6 +104,12 @@ class Comparison:
         """Whether the earlier photo covered these spots of the later one."""
         return self.before.contains(self.motion.inverse().points(centres(boxes)))
 
+    def bare(self, boxes: Floats) -> Mask:
+        """Whether the later photo shows nothing but card in these boxes."""
+        at = centres(boxes)
+        blank = _sample(self.after.soft_ink, _grid(boxes, _PATCH)).max(axis=1) < _GRAIN
+        return np.asarray(blank & self.after.contains(at) & self.card_after[self.after.cells(at)])
+
     def arrived(self, boxes: Floats) -> Mask:
         """Whether most of the ink in these boxes of the later photo is new."""
         grid = _grid(boxes, _PATCH)
@@ -104,6 +119,14 @@ class Comparison:
         marks = np.square(np.maximum(after - _GRAIN, 0))
         fresh = marks * (before < _TRACE * after + _GRAIN / 2)
         return np.asarray(fresh.sum(axis=1) >= 0.35 * marks.sum(axis=1))
+
+    @property
+    def _beats_chance(self) -> bool:
+        """Some leap or other will put one insect on top of another that looks like it."""
+        enough = np.clip(len(self.witnesses), 2, 3)
+        return bool(
+            self.is_slight or self.still_there.sum() >= enough or self.overall_likeness >= _ALIKE
+        )
 
     @cached_property
     def _hue(self) -> Floats:

@@ -29,6 +29,8 @@ class Individuals:
     evidence: Floats  # the sum of its scores, for each class
     sightings: Indices
     misses: Indices  # good photos since the last sighting
+    moves: Indices  # on a light sheet: how often it was found somewhere else...
+    travelled: Floats  # ...and how far away, all told
     gone: Mask  # known to have left
     counted_as: Indices  # the class that was reported, or UNCOUNTED
 
@@ -46,6 +48,8 @@ class Individuals:
             evidence=evidence,
             sightings=np.ones(rows, np.intp),
             misses=np.zeros(rows, np.intp),
+            moves=np.zeros(rows, np.intp),
+            travelled=np.zeros(rows, np.float32),
             gone=np.zeros(rows, bool),
             counted_as=np.full(rows, UNCOUNTED, np.intp),
         )

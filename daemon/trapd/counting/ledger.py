@@ -61,7 +61,7 @@ def leftovers(
     known: Individuals, witnesses: Indices, comparison: Comparison, *, same: bool
 ) -> Individuals:
     """What outlasted a change: insects stuck to an emptied tray, or all on a card left in."""
-    survived = comparison.still_there & (comparison.likeness >= _SURVIVOR)
+    survived = (comparison.likeness >= _SURVIVOR) & comparison.is_slight
     if survived.sum() < 0.05 * len(witnesses):  # chance does as well on a crowded card
         survived[:] = False
     kept = known[~known.gone] if same else known[witnesses[survived]]
@@ -95,7 +95,9 @@ def update(
 
     buried = landed[columns]  # specks that an insect has landed on
     specks, rows, columns = rows[buried], rows[~buried], columns[~buried]
-    vanished = np.setdiff1d(witnesses[comparison.vanished], rows)
+    missing = np.setdiff1d(np.flatnonzero(known.counted & ~known.gone), rows)
+    left = np.isin(missing, witnesses[comparison.vanished]) | comparison.bare(known.boxes[missing])
+    vanished = missing[left]
     moved = _moved(known.boxes[vanished], found.boxes[landed], reach)
     rows = np.append(rows, vanished[moved[0]])
     columns = np.append(columns, np.flatnonzero(landed)[moved[1]])

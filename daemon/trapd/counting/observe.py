@@ -65,12 +65,15 @@ def observe(kind: Kind, zone: tzinfo, history: History, sighting: Sighting) -> O
     if kind is Kind.LIGHT_SHEET:
         return _on_sheet(card, sighting, comparison, zone)
     if kind is Kind.LIGHT_TRAY:
-        carries_on = not len(card.witnesses) or (
-            not history.emptied and ledger.only_jostled(comparison, sighting.found)
+        carries_on = (
+            same
+            or not len(card.witnesses)
+            or (not history.emptied and ledger.only_jostled(comparison, sighting.found))
         )
     else:
-        carries_on = _lost_only_a_passer_by(card, comparison)
-    if not history.changed and (same or carries_on):
+        same = same and not _lost_many(card, comparison)
+        carries_on = same or _lost_only_a_passer_by(card, comparison)
+    if carries_on and not history.changed:
         outcome = _continued(kind, Which.SAME, card, sighting, comparison)
     else:
         leftovers = ledger.leftovers(card.individuals, card.witnesses, comparison, same=same)
@@ -118,11 +121,15 @@ def _previous_card_back(
         return None
     previous, sighting = _in_common_classes(previous, sighting)
     comparison = _compare(previous, sighting)
-    if len(previous.witnesses) < 4:  # so few can be made to fit anything
-        comparison = replace(comparison, motion=Motion())
     if not len(previous.witnesses) or np.median(comparison.likeness) < 0.8:
         return None
     return _continued(kind, Which.PREVIOUS, previous, sighting, comparison)
+
+
+def _lost_many(card: Card, comparison: Comparison) -> bool:
+    """Insects do not leave glue in numbers: a card that has lost them only looks like the last."""
+    stuck = card.individuals.sightings[card.witnesses] > 1
+    return bool((comparison.vanished & stuck).sum() >= max(3, 0.3 * stuck.sum()))
 
 
 def _lost_only_a_passer_by(card: Card, comparison: Comparison) -> bool:

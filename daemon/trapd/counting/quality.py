@@ -12,8 +12,8 @@ from trapdetect.boxes import centres
 
 _DARK = 30  # of 255, in the brightest part
 _CLIPPED = 251
-_MARKED = 0.08  # a frame with no deeper mark has no edges to judge
-_SHARP = 0.2
+_MARKED = 0.15  # a frame with no deeper mark has no edges to judge
+_SHARP = 0.36  # real photos give 0.5 to 0.8; a blur of 6 px, about 0.3
 _CLEAR = 0.4  # of the card's best contrast
 _UNCOVERED = 0.65  # of the card's area
 _PATIENCE = timedelta(days=1)  # after this, what covers the card is taken to be part of it
@@ -39,13 +39,9 @@ def judge_against(card: Card, sighting: Sighting, comparison: Comparison) -> Qua
                 return Quality.BURNT_OUT
             return Quality.BLURRED if softened < 0.7 else Quality.FOGGED
     if _is_obscured(card, sighting, comparison):
-        darkest_channel = (np.median(v.colours.min(axis=2)) for v in (card.view, view))
-        milky = comparison.card_after.mean() < 0.05 and next(darkest_channel) < next(
-            darkest_channel
-        )
-        return (
-            Quality.FOGGED if milky and view.colours.min(axis=2).mean() > 110 else Quality.COVERED
-        )
+        paleness_before, paleness = (v.colours.min(axis=2).mean() for v in (card.view, view))
+        milky = comparison.card_after.mean() < 0.05 and paleness > max(paleness_before, 110)
+        return Quality.FOGGED if milky else Quality.COVERED
     return Quality.GOOD
 
 
@@ -57,7 +53,8 @@ def shows_the_same_insects(comparison: Comparison) -> bool:
 
 
 def _is_obscured(card: Card, sighting: Sighting, comparison: Comparison) -> bool:
-    if comparison.card_after.mean() >= _UNCOVERED * comparison.card_before.mean():
+    uncovered = comparison.card_after.mean() / max(comparison.card_before.mean(), 1e-6)
+    if uncovered >= _UNCOVERED:
         return False
     insects = sighting.found.boxes[sighting.found.counted]
     if len(insects) and sighting.time - card.seen > _PATIENCE:
@@ -67,7 +64,7 @@ def _is_obscured(card: Card, sighting: Sighting, comparison: Comparison) -> bool
     if not len(comparison.witnesses) and comparison.overall_likeness > 0.7:
         return False
     on_card = comparison.card_after[sighting.view.cells(centres(insects))]
-    is_another_card = on_card.sum() >= 3 or len(insects) >= 15
+    is_another_card = (on_card.sum() >= 3 and uncovered > 0.4) or len(insects) >= 15
     return not is_another_card
 
 

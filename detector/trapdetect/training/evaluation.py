@@ -9,7 +9,7 @@ from trapdetect.boxes import Floats, areas, intersections, iou
 from trapdetect.datasets.labels import IGNORE, Dataset, LabelledPhoto
 from trapdetect.detections import Detections
 
-_THRESHOLDS = np.arange(10, 80) / 100
+_THRESHOLDS = np.arange(20, 80) / 100  # lower, and a count is right only because errors cancel
 
 
 @dataclass(frozen=True)
