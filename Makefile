@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+export PATH := $(PATH):/usr/sbin
+
+.PHONY: install demo test format mosquitto speed
+
+install: .venv/installed
+
+demo: install mosquitto
+	@$(BIN)/python -m scripts.demo $(if $(PHOTOS),"$(PHOTOS)")
+
+test: .venv/installed-dev mosquitto
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+format: .venv/installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+speed: install .venv-reference/installed
+	$(BIN)/python -m benchmarks.speed "$(PHOTOS)"
+
+mosquitto:
+	@command -v mosquitto >/dev/null || { \
+		echo "Installing Debian's mosquitto"; \
+		$(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq mosquitto; }
+
+# On a Pi, picamera2 and lgpio come from apt, and need the numpy that they were built for.
+ON_A_PI := $(shell $(PYTHON) -c 'import importlib.util as u; print(u.find_spec("picamera2") and 1 or "")')
+APT_NUMPY = $(shell $(PYTHON) -c 'import numpy; print("numpy==" + numpy.__version__)')
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv $(if $(ON_A_PI),--system-site-packages) .venv
+	$(BIN)/pip install --quiet --editable . $(if $(ON_A_PI),$(APT_NUMPY))
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[train,dev]' torch==2.13.0
+	@touch $@
+
+# Ultralytics is AGPL and reports usage, so it stays apart. It needs torchvision only by name.
+.venv-reference/installed: benchmarks/reference-requirements.txt
+	$(PYTHON) -m venv .venv-reference
+	.venv-reference/bin/pip install --quiet --requirement $<
+	.venv-reference/bin/pip install --quiet --no-deps ultralytics==8.4.190 torchvision
+	@touch $@

@@ -1,0 +1,1 @@
+"""Tools for working on Trapwatch; not part of the package."""

@@ -1,0 +1,111 @@
+"""The real daemon and model, a real broker and a subscriber, on a simulated trap or on photos."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from scripts.loopback import Mosquitto, Subscriber, wait_for
+from trapd.devices.simulated.cards import SimulatedCards
+from trapd.mqtt.messages import Summary
+from trapd.service.wording import describe_counts, describe_summary
+from trapd.store.database import reading
+from trapd.store.tables import CaptureRow
+from trapdetect import ImageError
+from trapdetect.files import find_photos
+from trapdetect.images import check_decodes, read_file
+
+SIMULATED_PHOTOS = 10
+CONFIG = """
+[trap]
+id = "demo"
+kind = "sticky"
+timezone = "UTC"
+[storage]
+dir = "."
+[camera]
+{camera}
+[schedule]
+every = "1s"
+[mqtt]
+url = "{url}"
+"""
+
+
+def demo(folder: Path, photos: Path | None) -> bool:
+    """Whether the subscriber ended up with just what the trap stored."""
+    if photos:
+        expected = sum(map(_is_readable, find_photos([photos])))
+        if not expected or not photos.is_dir():
+            sys.exit(f"{photos} is not a folder with photos in it")
+        camera = (
+            f'source = "folder"\nfolder = {json.dumps(str(photos.resolve()), ensure_ascii=False)}'
+        )
+    else:
+        expected, camera = SIMULATED_PHOTOS, 'source = "simulated"'
+    config = folder / "trapwatch.toml"
+    trapctl = [str(Path(sys.executable).with_name("trapctl")), "--config", str(config)]
+
+    with ExitStack() as running:
+        broker = running.enter_context(closing(Mosquitto(folder)))
+        broker.start()
+        subscriber = running.enter_context(closing(Subscriber(broker)))
+        config.write_text(CONFIG.format(camera=camera, url=broker.url))
+        log = running.enter_context((folder / "log").open("w"))
+        daemon = running.enter_context(subprocess.Popen([*trapctl, "run"], stderr=log))
+        running.callback(daemon.terminate)
+
+        _heading(f"Watching {photos or 'a simulated trap'}; a subscriber at {broker.url} receives")
+        for index in range(expected):
+            wait_for(lambda n=index: len(subscriber.summaries) > n or daemon.poll(), "a summary")
+            if daemon.poll():
+                sys.exit((folder / "log").read_text())
+            summary = Summary.model_validate(subscriber.summaries[index])
+            print(f"{summary.seq:4}  {describe_summary(summary)}", flush=True)
+        _heading("The last of those, in full")
+        print(json.dumps(subscriber.summaries[expected - 1]))
+        _heading("trapctl status")
+        subprocess.run([*trapctl, "status"], check=False)
+        daemon.terminate()
+        daemon.wait()
+        wait_for(lambda: subscriber.latest["available"] == "offline", "the trap's goodbye")
+
+    _heading("trapctl counts")
+    subprocess.run([*trapctl, "counts"], check=True)
+    totals = json.loads(subprocess.check_output([*trapctl, "counts", "--json"]))["totals"]
+    stored = _stored(folder)
+    agree = totals == subscriber.totals and stored == [s["present"] for s in subscriber.summaries]
+    _heading("The subscriber and SQLite " + ("agree" if agree else "DISAGREE"))
+    print(
+        f"subscriber  {len(subscriber.summaries)} summaries, {describe_counts(subscriber.totals)}"
+    )
+    print(f"SQLite      {len(stored)} captures, {describe_counts(totals)}")
+    if not photos:
+        print(f"The simulated trap really caught {SimulatedCards().caught(len(stored))}.")
+    return agree
+
+
+def _stored(folder: Path) -> list[dict[str, int] | None]:
+    with reading(folder) as session:
+        captures = session.query(CaptureRow).order_by(CaptureRow.id)
+        return [{c.class_name: c.present for c in row.counts} or None for row in captures]
+
+
+def _is_readable(photo: Path) -> bool:
+    try:
+        check_decodes(read_file(photo))
+    except ImageError as error:
+        print(f"The trap will skip {photo}: {error}", file=sys.stderr)
+        return False
+    return True
+
+
+def _heading(text: str) -> None:
+    print(f"\n== {text}", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="trapwatch-demo-") as scratch:
+        sys.exit(0 if demo(Path(scratch), Path(sys.argv[1]) if sys.argv[1:] else None) else 1)
