@@ -1,0 +1,1 @@
+"""Measurements of speed and of counting. docs/benchmarks.md has the results."""

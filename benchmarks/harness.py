@@ -1,0 +1,55 @@
+"""A real trap in a scratch folder, fed with pictures instead of a camera."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from trapd.config.loading import parse_config
+from trapd.devices.camera import Shot
+from trapd.mqtt.messages import Summary
+from trapd.service.requests import Ingest
+from trapd.service.trap import Trap
+from trapd.store.database import Database
+from trapdetect.lighting import Pixels
+
+START = datetime(2024, 6, 3, 20, tzinfo=UTC)
+
+
+class FedTrap:
+    def __init__(self, trap: Trap, every: timedelta) -> None:
+        self.trap, self.every = trap, every
+        self.summaries: list[Summary] = []
+
+    def show(self, picture: Pixels | bytes) -> Summary:
+        data = picture if isinstance(picture, bytes) else Shot.of(picture).data
+        number = len(self.summaries)
+        time = START + number * self.every
+        reply = self.trap.answer(
+            Ingest(name=f"{number}", time=time, longest_wait=9 * self.every), data
+        )
+        assert reply.summary, reply.error
+        self.summaries.append(reply.summary)
+        return reply.summary
+
+    @property
+    def total(self) -> int:
+        return sum(map(catch, self.summaries))
+
+
+def catch(summary: Summary) -> int:
+    """What a subscriber adds to its total."""
+    counts = [*(summary.new or {}).values(), *(summary.undated or {}).values()]
+    return sum(counts) + sum(change.count for change in summary.adjustments)
+
+
+@contextmanager
+def fed_trap(
+    kind: str = "sticky", every: timedelta = timedelta(hours=1), settings: str = ""
+) -> Iterator[FedTrap]:
+    text = f'[trap]\nid = "bench"\nkind = "{kind}"\ntimezone = "UTC"\n[storage]\ndir = "."\n'
+    with tempfile.TemporaryDirectory() as folder:
+        config = parse_config(text + settings, Path(folder, "trapwatch.toml"))
+        with closing(Database(Path(folder))) as database, closing(Trap(config, database)) as trap:
+            yield FedTrap(trap, every)
