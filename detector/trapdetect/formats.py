@@ -6,6 +6,7 @@ from typing import NamedTuple
 from trapdetect.errors import ImageError
 
 _JPEG_FRAME_MARKERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_JPEG_SEQUENTIAL = {0xC0, 0xC1}
 _JPEG_MAX_SEGMENTS = 10_000
 
 
@@ -13,6 +14,7 @@ class Header(NamedTuple):
     format: str
     width: int  # as stored, before any EXIF rotation
     height: int
+    streams: bool = False  # it can be decoded without ever being held whole
 
 
 def read_header(data: bytes) -> Header:
@@ -20,7 +22,7 @@ def read_header(data: bytes) -> Header:
         raise ImageError("the file is empty")
     try:
         if data.startswith(b"\xff\xd8"):
-            return Header("JPEG", *_jpeg_size(data))
+            return _jpeg_header(data)
         if data.startswith(b"\x89PNG"):
             return Header("PNG", *struct.unpack_from(">II", data, 16))
         if data.startswith((b"II*\0", b"MM\0*")):
@@ -30,7 +32,7 @@ def read_header(data: bytes) -> Header:
     raise ImageError("not a JPEG, PNG or TIFF image")
 
 
-def _jpeg_size(data: bytes) -> tuple[int, int]:
+def _jpeg_header(data: bytes) -> Header:
     at = 2
     for _ in range(_JPEG_MAX_SEGMENTS):
         lead, marker, length = struct.unpack_from(">BBH", data, at)
@@ -38,7 +40,7 @@ def _jpeg_size(data: bytes) -> tuple[int, int]:
             at += 1
         elif marker in _JPEG_FRAME_MARKERS:
             height, width = struct.unpack_from(">HH", data, at + 5)
-            return width, height
+            return Header("JPEG", width, height, streams=marker in _JPEG_SEQUENTIAL)
         else:
             at += 2 + length
     raise ImageError("the image is damaged: its header gives no size")

@@ -112,7 +112,9 @@ def _from_array(pixels: Pixels) -> Frame:
 def _decode(data: bytes, scale: Scale, view_mm: float | None) -> Frame:
     header = read_header(data)
     is_jpeg = header.format == "JPEG"
-    _check_size(header.width, header.height, MAX_JPEG_PIXELS if is_jpeg else MAX_OTHER_PIXELS)
+    _check_size(
+        header.width, header.height, MAX_JPEG_PIXELS if header.streams else MAX_OTHER_PIXELS
+    )
     zoom = scale.zoom(header.width, header.height, view_mm)
     reduction = next((r for r in _JPEG_REDUCTIONS if is_jpeg and r * zoom <= 1.03), 1)
     try:

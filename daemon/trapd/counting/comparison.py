@@ -123,10 +123,9 @@ class Comparison:
     @property
     def _beats_chance(self) -> bool:
         """Some leap or other will put one insect on top of another that looks like it."""
-        enough = np.clip(len(self.witnesses), 2, 3)
-        return bool(
-            self.is_slight or self.still_there.sum() >= enough or self.overall_likeness >= _ALIKE
-        )
+        if self.is_slight or self.overall_likeness >= _ALIKE or self.still_there.sum() >= 3:
+            return True
+        return len(self.witnesses) > 0 and bool(self.likeness.min() >= _WELL_ALIGNED)
 
     @cached_property
     def _hue(self) -> Floats:

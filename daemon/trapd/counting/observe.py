@@ -121,7 +121,8 @@ def _previous_card_back(
         return None
     previous, sighting = _in_common_classes(previous, sighting)
     comparison = _compare(previous, sighting)
-    if not len(previous.witnesses) or np.median(comparison.likeness) < 0.8:
+    too_few = 0 if comparison.is_slight else 2  # among many insects, so few fit somewhere
+    if len(previous.witnesses) <= too_few or np.median(comparison.likeness) < 0.8:
         return None
     return _continued(kind, Which.PREVIOUS, previous, sighting, comparison)
 

@@ -2,10 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import interpolate
 
 from trapdetect.networks.base import Network, Targets
-from trapdetect.networks.blocks import Residual, conv
+from trapdetect.networks.blocks import Residual, conv, doubled, stem
 from trapdetect.networks.task_aligned import task_aligned_loss
 
 _CELL = 8  # px
@@ -20,7 +19,7 @@ class Compact(Network):
 
     def __init__(self, classes: int) -> None:
         super().__init__(classes)
-        self.fine = nn.Sequential(conv(3, 32, 4, 4), conv(32, 48, 3, 2), Residual(48, 1))
+        self.fine = nn.Sequential(stem(32, patch=4), conv(32, 48, 3, 2), Residual(48, 1))
         self.middle = nn.Sequential(conv(48, 64, 3, 2), Residual(64, 2))
         self.coarse = nn.Sequential(conv(64, 96, 3, 2), Residual(96, 2), conv(96, 64, 1))
         self.merge = nn.Sequential(conv(64, 64), conv(64, 48, 1))
@@ -34,9 +33,13 @@ class Compact(Network):
     def forward(self, images: Tensor) -> list[Tensor]:
         fine = self.fine(images)
         middle = self.middle(fine)
-        middle = self.merge(middle + interpolate(self.coarse(middle), scale_factor=2))
-        features = self.head(fine + interpolate(middle, scale_factor=2))
-        return [self.box(features), self.score(features)]
+        middle = self.merge(middle + doubled(self.coarse(middle)))
+        features = self.head(fine + doubled(middle))
+        # As one convolution, since most of the cost is in reading the features.
+        weight = torch.cat([self.box.weight, self.score.weight])
+        bias = torch.cat([self.box.get_parameter("bias"), self.score.get_parameter("bias")])
+        maps = torch.conv2d(features, weight, bias)
+        return [maps[:, :4], maps[:, 4:]]
 
     def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
         offsets, logits = maps

@@ -38,14 +38,14 @@ class _Calibration(CalibrationDataReader):  # type: ignore[misc]
 
 
 def export_float(network: Network, description: Description, path: Path) -> None:
-    any_side = torch.export.Dim.DYNAMIC
+    rows, columns = (network.stride * torch.export.Dim(name) for name in ("rows", "columns"))
     with _quiet():
         program = torch.onnx.export(
             _Deployed(network).eval(),
             (torch.zeros(1, network.crop, network.crop + network.stride, 3),),
             input_names=["images"],
             output_names=["boxes", "scores"],
-            dynamic_shapes=[{1: any_side, 2: any_side}],
+            dynamic_shapes=[{1: rows, 2: columns}],
             opset_version=18,
             verbose=False,
         )
