@@ -113,3 +113,11 @@ def test_durations_and_clock_times_read_back(hour, minute):
     length, clock = timedelta(hours=hour, minutes=minute), time(hour, minute)
     assert parse_duration(spoken(length)) == parse_duration(f"{hour} Hours {minute} min") == length
     assert parse_clock(f"{hour}:{minute:02}") == parse_clock(f"{clock:%I.%M %p}") == clock
+
+
+@pytest.mark.parametrize(
+    "marks", [("dusk", "sunset+4h"), ("sunrise-3h", "dawn"), ("dusk", "02:00")]
+)
+def test_a_window_of_a_few_hours_does_not_run_into_the_next_day(marks):
+    start, end, _ = next(window(*marks).openings(at("2027-05-01")))
+    assert HOUR < end - start < 6 * HOUR

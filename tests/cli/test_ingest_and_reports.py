@@ -11,7 +11,7 @@ from trapd.devices.camera import Shot
 SEASON = {
     "z_20240601_120000.jpg": 4,
     "y_20240602_120000.jpg": 7,
-    "x_20240603_120000.jpg": 6,
+    "x_20240603_000000.jpg": 6,
     "w_20240609_120000.jpg": 16,
     "v_20240610_120000.jpg": 18,
 }
@@ -109,3 +109,9 @@ def test_schedule_lists_photos_and_the_lamp(site):
     shown = site.run("schedule", "--count", "2").stdout
     assert all(text in shown for text in ("08:00:00 CE", "16:00:00 CE", "lamp on", "lamp off"))
     assert len(site.json("schedule")["captures"]) == 10
+
+
+def test_a_late_photo_of_another_card_from_the_same_days_is_counted(season):
+    (season.photos / "20240605_120000.jpg").write_bytes(jpeg(9, seed=5))
+    season.run("ingest", "photos")
+    assert season.json("counts")["totals"] == {"insect": 18 + 9}

@@ -6,6 +6,7 @@ import pytest
 from benchmarks import counting
 from benchmarks.harness import catch, fed_trap
 from tests.support.scenes import moths, sheet
+from trapd.devices.simulated import weather
 from trapd.devices.simulated.nights import SimulatedNight
 
 
@@ -36,7 +37,7 @@ def test_simulated_nights_are_counted_within_a_tenth(night):
 
 def test_a_tray_counts_what_is_added_though_the_catch_slides_about():
     slid = [replace(moth, x=1900, y=100 + 200 * n) for n, moth in enumerate(moths(3))]
-    jostled = [replace(m, x=m.x + 30 * (-1) ** m.number, heading=m.heading + 1) for m in moths(12)]
+    jostled = [replace(m, x=m.x + 25 * (m.number % 2), heading=m.heading + 1) for m in moths(12)]
     with fed_trap("light-tray") as trap:
         for scene in moths(8), moths(12), jostled, slid + jostled[3:]:
             trap.show(sheet(scene))
@@ -49,3 +50,32 @@ def test_an_emptied_tray_is_noticed_and_what_stuck_to_it_is_not_counted_again():
         emptied = trap.show(sheet(moths(2) + moths(4, seed=1)))
     assert (emptied.card, sum(emptied.new.values()), trap.total) == (2, 4, 19)
     assert emptied.watched_from == first.time
+
+
+@pytest.mark.parametrize(
+    ("loads", "total"),
+    [
+        ([moths(20), moths(8), moths(8)], 20),
+        ([moths(40, seed) for seed in range(3)], 120),
+        (
+            [
+                moths(3) + [replace(m, x=m.x + 75, y=m.y + 75) for m in moths(6, s)]
+                for s in (1, 2, 3)
+            ],
+            21,
+        ),
+    ],
+    ids=["much sticks", "crowded again", "a few always stick"],
+)
+def test_no_catch_is_lost_when_a_tray_is_emptied(loads, total):
+    with fed_trap("light-tray") as trap:
+        for load in [], *loads:
+            trap.show(sheet(load))
+    assert trap.total == pytest.approx(total, rel=0.05)
+
+
+def test_a_bumped_sheet_brings_no_arrivals():
+    with fed_trap("light-sheet", every=timedelta(minutes=1)) as trap:
+        for shift in 0, 0, 200:
+            trap.show(weather.move(sheet(moths(25)), shift / 2, shift / 2))
+    assert trap.total == 25

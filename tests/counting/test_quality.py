@@ -1,9 +1,11 @@
+from datetime import timedelta
+
 import cv2
 import numpy as np
 import pytest
 
 from benchmarks.harness import catch, fed_trap
-from tests.support.scenes import card, flies, with_leaf
+from tests.support.scenes import card, flies, moths, sheet, with_leaf
 from trapd.devices.simulated import weather
 
 SPOILERS = [
@@ -62,3 +64,41 @@ def test_a_clean_card_is_a_good_photo_in_any_light(printed):
         for _ in range(6):
             summary = trap.show(weather.relight(weather.shake(clean, rng), rng))
             assert (summary.quality, summary.card, catch(summary)) == ("good", 2, 0)
+
+
+def dew(picture):
+    small = cv2.GaussianBlur(picture[::4, ::4], (0, 0), 10)
+    return weather.fog(cv2.resize(small, picture.shape[1::-1]), 0.3)
+
+
+def test_dew_that_wipes_out_every_mark_is_no_clean_card(data):
+    real = cv2.imread(str(data / "yellow-cards/val/IMG_0105.jpg"))
+    assert_is_no_data(real, dew(real), real, ["fogged", "blurred"], 0)
+    with fed_trap() as trap:
+        trap.show(real)
+        assert trap.show(np.full_like(real, (20, 200, 230))).quality == "good"
+
+
+def test_a_bright_white_board_is_not_burnt_out(data):
+    with fed_trap() as trap:
+        assert (
+            trap.show((data / "glue-boards/val/images/1046357_0.jpg").read_bytes()).quality
+            == "good"
+        )
+
+
+def test_a_leaf_in_the_first_photo_neither_blocks_a_clean_card_nor_brings_a_spike(data):
+    real = cv2.imread(str(data / "yellow-cards/val/IMG_0212.jpg"))
+    for uncovered in card([]), real:
+        with fed_trap() as trap:
+            trap.show(with_leaf(uncovered, 1))
+            assert trap.show(uncovered).new == {"insect": 0}
+
+
+def test_a_whiteout_on_a_light_sheet_is_no_data_and_passes():
+    clear = sheet(moths(8))
+    with fed_trap("light-sheet", every=timedelta(minutes=1)) as trap:
+        for picture in clear, dew(clear), weather.fog(clear, 1), clear, clear:
+            trap.show(picture)
+    assert [s.quality == "good" for s in trap.summaries] == [True, False, False, True, True]
+    assert trap.total == 8

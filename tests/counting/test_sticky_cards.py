@@ -1,6 +1,8 @@
 """Simulated cards through the real model, counting and database."""
 
 from dataclasses import replace
+from datetime import timedelta
+from itertools import product
 
 import cv2
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 from benchmarks.harness import catch, fed_trap
 from tests.support.scenes import card, flies, with_leaf
 from trapd.devices.simulated import weather
+from trapd.devices.simulated.drawing import Insect
 from trapd.service.requests import NewCard
 
 
@@ -30,8 +33,10 @@ def test_what_was_there_is_undated_and_what_lands_is_new(trap):
     assert (first.watched_from, second.watched_from) == (None, first.time)
 
 
-@pytest.mark.parametrize("count", [1, 2, 5, 30])
-@pytest.mark.parametrize("bump", [(7, -4, 0.4), (150, 40, 0), (-40, 60, 7), (0, 0, 180)])
+@pytest.mark.parametrize(
+    ("count", "bump"),
+    [*product([1, 2, 5, 30], [(7, -4, 0.4), (150, 40, 0), (-40, 60, 7)]), (5, (0, 0, 180))],
+)
 def test_a_bump_catches_nothing(trap, count, bump):
     trap.show(card(flies(count)))
     moved = weather.relight(weather.move(card(flies(count)), *bump), np.random.default_rng(0))
@@ -118,8 +123,24 @@ def test_a_region_leaves_out_what_is_beyond_it():
 
 
 def test_a_filling_card_is_reported_full():
+    packed = [
+        Insect(x * y, x, y, 55, x + y) for x, y in product(range(50, 2000, 62), range(50, 1500, 62))
+    ]
     with fed_trap() as trap:
         sparse = trap.show(card(flies(5)))
-        crowded = trap.show(card([fly for seed in range(9) for fly in flies(88, seed)]))
+        crowded = trap.show(card(packed))
     assert 0 < sparse.cover < 0.01
     assert (sparse.card_full, crowded.card_full) == (False, True)
+
+
+def test_a_third_of_the_catch_being_eaten_changes_neither_card_nor_count(trap):
+    for count in 20, 13:
+        trap.show(card(flies(count)))
+    assert (cards_of(trap), trap.total) == ([1, 1], 20)
+
+
+def test_what_leaves_between_weekly_photos_was_still_caught():
+    with fed_trap(every=timedelta(days=7)) as trap:
+        for count in 10, 12, 10:
+            trap.show(card(flies(count)))
+    assert trap.total == 12

@@ -5,6 +5,7 @@ import signal
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -100,3 +101,22 @@ def test_a_storage_path_too_long_for_a_socket_still_works(site):
     config.write_text(config.read_text().replace('"data"', f'"{"deep ?#%/" * 30}"'))
     site.start()
     assert site.status()["running"]
+
+
+def test_a_photo_too_small_to_count_on_does_not_block_the_folder(site):
+    (site.photos / "1.jpg").write_bytes(Shot.of(card([])[:32, :32]).data)
+    (site.photos / "2.jpg").write_bytes(jpeg(3))
+    site.configure(FOLDER + "region = [0, 0, 0.9, 0.9]", EVERY_SECOND)
+    site.start()
+    site.wait_for_log("photo 1:")
+    assert "1.jpg: too small" in site.log
+
+
+def test_it_takes_no_first_photo_outside_its_window(site):
+    opens = datetime.now(ZoneInfo("Europe/Amsterdam")) + timedelta(hours=3)
+    window = f'[schedule]\nfrom = "{opens:%H:%M}"\nuntil = "{opens + timedelta(hours=1):%H:%M}"'
+    site.configure(SIMULATED, window)
+    site.start()
+    status = site.json("status")
+    assert status["captures"] == 0
+    assert datetime.fromisoformat(status["next_capture"]) > opens - timedelta(hours=2)

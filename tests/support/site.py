@@ -40,7 +40,9 @@ class Site:
         return done
 
     def json(self, *arguments, status=0):
-        return json.loads(self.run(*arguments, "--json", status=status).stdout)
+        done = self.run(*arguments, "--json", status=status)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout)
 
     def status(self):
         return self.json("status", status=None)

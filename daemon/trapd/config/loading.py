@@ -33,11 +33,11 @@ def load_config(path: Path | None) -> Config:
             f"no {LOCAL_FILE} here and no {SYSTEM_FILE}; run `trapctl init`, or give --config FILE"
         )
     try:
-        with path.open("rb") as file:
+        with path.open(encoding="utf-8-sig") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ConfigError(f"{path} is over the limit of {MAX_BYTES // 1000} kB for a config")
-        return parse_config(content.decode("utf-8-sig"), path)
+        return parse_config(content, path)
     except OSError as error:
         raise ConfigError(f"cannot read the config {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -49,7 +49,7 @@ def parse_config(text: str, path: Path) -> Config:
         return Config.model_validate(tomllib.loads(text), context=path.absolute().parent)
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(
-            f'{path} is not valid TOML: {error}. Text needs straight quotes: key = "value"'
+            f'{path} is not valid TOML: {error}. Write key = "text", with straight quotes'
         ) from None
     except RecursionError:
         raise ConfigError(f"{path} nests too deeply; no key takes more than a flat list") from None
@@ -71,6 +71,8 @@ def _explain(problem: ErrorDetails) -> str:
         case "model_type":
             return f"{key} must be a section; write [{key}] on a line above its keys"
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if problem["type"] == "enum":
+        message += f", not {problem['input']!r}"
     return f"{key}: {message}" if key else message
 
 

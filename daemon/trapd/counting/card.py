@@ -37,6 +37,11 @@ class Card:
         """The rows of the counted insects that the last good photo shows."""
         return np.flatnonzero(self.individuals.counted & (self.individuals.misses == 0))
 
+    @property
+    def boxes(self) -> Floats:
+        """Of the witnesses."""
+        return self.individuals.boxes[self.witnesses]
+
     def to_bytes(self) -> bytes:
         """A stored format: whatever changes it must go on reading this one."""
         arrays = {

@@ -16,6 +16,7 @@ _LANDMARKS = 150  # more would align no better
 _ALIKE = 0.65  # the correlation from which a spot shows the same thing
 _WELL_ALIGNED = 0.9
 _VIBRATION = 25  # px
+_PLENTY_OF_MARKS = 2000  # px of ink
 _GRAIN = 10  # ink that bare card can have
 _TRACE = 0.3  # a mark with less than this share of its ink left is not there
 
@@ -92,6 +93,25 @@ class Comparison:
             return self.after.depth / max(self.before.depth, 1 / 255)
         return 1.0
 
+    @property
+    def shows_the_same_insects(self) -> bool:
+        """Whether more of those that could be seen are in their places than chance allows."""
+        visible = int((self.in_view & ~self.hidden).sum())
+        return bool(
+            self.still_there.sum() >= max(0.35 * visible, min(3, len(self.witnesses) / 2), 1)
+        )
+
+    @property
+    def is_smeared(self) -> bool:
+        """Whether the marks went by smearing, which softens the trap too and leaves ghosts."""
+        before, after = self.before, self.after
+        has_faint_print = after.depth > _GRAIN / 255 * 2 and after.sharpness > 0.5
+        if before.is_blank or not after.is_blank or has_faint_print:
+            return False
+        if before.outline > 0.15 and after.outline < 0.5 * before.outline:
+            return _alike_at_a_glance(before.colours.mean(axis=2), after.colours.mean(axis=2)) > 0.7
+        return _alike_at_a_glance(before.ink * (before.ink > 4 * _GRAIN), after.ink) > 0.4
+
     @cached_property
     def card_before(self) -> Mask:
         return self.before.card_area(self._hue)
@@ -107,8 +127,19 @@ class Comparison:
     def bare(self, boxes: Floats) -> Mask:
         """Whether the later photo shows nothing but card in these boxes."""
         at = centres(boxes)
-        blank = _sample(self.after.soft_ink, _grid(boxes, _PATCH)).max(axis=1) < _GRAIN
+        blank = _inner(_sample(self.after.soft_ink, _grid(boxes, _PATCH))).max(axis=1) < _GRAIN
         return np.asarray(blank & self.after.contains(at) & self.card_after[self.after.cells(at)])
+
+    def other_marks_are_new(self, insects: Floats) -> bool:
+        """Whether the later photo has print or dirt besides `insects`, nearly all of it new."""
+        marks = self.after.soft_ink > 4 * _GRAIN
+        for x1, y1, x2, y2 in (insects / INK_STEP + (-8, -8, 8, 8)).astype(int).clip(0).tolist():
+            marks[y1:y2, x1:x2] = False
+        spots = np.argwhere(marks)[None, :, ::-1].astype(np.float32) * INK_STEP
+        if spots.shape[1] < _PLENTY_OF_MARKS:
+            return False
+        earlier = self.motion.inverse().points(spots[:, :: spots.shape[1] // _PLENTY_OF_MARKS])
+        return bool((_sample(self.before.soft_ink, earlier) > 1.5 * _GRAIN).mean() < 0.15)
 
     def arrived(self, boxes: Floats) -> Mask:
         """Whether most of the ink in these boxes of the later photo is new."""
@@ -159,6 +190,15 @@ def _sample(ink: cv2.typing.MatLike, points: Floats) -> Floats:
         return np.empty(points.shape[:2], np.float32)
     x, y = np.moveaxis(points, -1, 0) / INK_STEP - 0.5
     return np.asarray(cv2.remap(ink, x, y, cv2.INTER_LINEAR), np.float32)
+
+
+def _alike_at_a_glance(*pictures: cv2.typing.MatLike) -> float:
+    """The correlation of two pictures without their detail, however faint they are."""
+    coarse = (
+        cv2.resize(p * np.float32(8), (96, 96), interpolation=cv2.INTER_AREA) for p in pictures
+    )
+    a, b = (np.asarray(cv2.GaussianBlur(p, (0, 0), 1.2), np.float32).reshape(1, -1) for p in coarse)
+    return float(_correlation(a, b)[0])
 
 
 def _correlation(a: Floats, b: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The insects that a trap remembers, and how a change of mind about one becomes catch."""
 
 from collections import Counter
+from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from trapd.counting.motion import Motion
 from trapd.counting.view import Mask
 from trapd.tally import Adjustment, Counts, Reason, Tally
 from trapdetect.boxes import Floats, Indices
@@ -84,6 +86,10 @@ class Individuals:
         theirs = other.arrays()
         joined = {k: np.concatenate([v, theirs[k]]) for k, v in self.arrays().items()}
         return type(self)(self.classes, **joined)
+
+    def moved(self, motion: Motion) -> Self:
+        """A copy, in the next photo's coordinates."""
+        return replace(deepcopy(self), boxes=motion.boxes(self.boxes))
 
     def led_by(self, classes: tuple[str, ...]) -> Self:
         """Renumber for a model whose classes may differ: its own first, then those it lacks."""

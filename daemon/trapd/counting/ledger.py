@@ -1,8 +1,11 @@
 """Catch that stays where it is: on a sticky card, or dead in a tray."""
 
+from datetime import timedelta
+from typing import NamedTuple
+
 import numpy as np
 
-from trapd.counting.card import Sighting
+from trapd.counting.card import Card, Sighting
 from trapd.counting.comparison import Comparison
 from trapd.counting.individuals import Individuals
 from trapd.counting.matching import (
@@ -24,94 +27,88 @@ from trapdetect.boxes import (
     overlapping_pairs,
     sides,
 )
-from trapdetect.detections import Detections
 
-STRUGGLE = 2.0  # how far an insect can get in glue, in its own lengths
-SLIDE = 1000.0  # in a tray it can end up anywhere
+
+class Surface(NamedTuple):
+    reach: float  # how far an insect can get between photos, in its own lengths
+    lets_go: bool  # something that lands may leave again
+
+
+GLUE = Surface(reach=2, lets_go=True)
+TRAY = Surface(reach=1000, lets_go=False)
+
+PASSING_TIME = timedelta(hours=12)  # a thing that has left within this...
+_PASSING_SIGHTINGS = 2  # ...and no more sightings than these was never caught
 
 _SAME_SPOT = 0.15  # IoU
 _SURVIVOR = 0.9  # likeness
-_JOSTLE_SAMPLE = 200
 _SLUG = 180  # px; a thing so long is counted only once it is seen to stay
 _PROBATION = 8  # sightings, after which a catch stays counted however it fades
-_PASSING = 2  # sightings, up to which a thing that leaves was never caught
 _FORGET_SPECKS = 24  # photos
 # How far the mean score must be past the threshold to overturn a verdict. What was not seen
 # to arrive needs much more, or a card's specks would trickle into the count as the light changes.
 _DOUBT_DATED, _DOUBT_UNDATED = 0.04, 0.15
 
 
-def start(
-    sighting: Sighting, *, dated: bool, leftovers: Individuals | None = None
-) -> tuple[Individuals, Tally]:
+def leftovers(card: Card, comparison: Comparison) -> Individuals:
+    """What outlasted a change: insects stuck to an emptied tray, or all on a card left in."""
+    exact = (comparison.likeness >= _SURVIVOR) & comparison.is_slight
+    if comparison.still_there.sum() > 0.85 * len(card.witnesses):
+        rows = np.flatnonzero(~card.individuals.gone)
+    elif comparison.shows_the_same_insects:
+        rows = card.witnesses[comparison.still_there]
+    else:  # on a crowded card, chance alone leaves a few
+        rows = card.witnesses[exact & (exact.sum() >= 0.05 * len(exact))]
+    return card.individuals[rows].moved(comparison.motion)
+
+
+def start(leftovers: Individuals, sighting: Sighting, *, dated: bool) -> tuple[Individuals, Tally]:
     """The first photo of a card counts in full, but for `leftovers` that were counted before."""
     found = sighting.found
-    fresh = Individuals.first_sighted(found, sighting.time, dated)
-    if leftovers is None:
-        return fresh, fresh.settle(found.counted, len(fresh))
     rows, columns = match_in_place(leftovers, found, _SAME_SPOT)
     leftovers.sight(rows, found[columns], sighting.time)
-    unseen = others(len(found), columns)
-    everyone = leftovers + fresh[unseen]
-    verdicts = np.append(leftovers.counted, found.counted[unseen])
-    return everyone, everyone.settle(verdicts, len(unseen))
-
-
-def leftovers(
-    known: Individuals, witnesses: Indices, comparison: Comparison, *, same: bool
-) -> Individuals:
-    """What outlasted a change: insects stuck to an emptied tray, or all on a card left in."""
-    survived = (comparison.likeness >= _SURVIVOR) & comparison.is_slight
-    if survived.sum() < 0.05 * len(witnesses):  # chance does as well on a crowded card
-        survived[:] = False
-    kept = known[~known.gone] if same else known[witnesses[survived]]
-    kept.boxes = comparison.motion.boxes(kept.boxes)
-    return kept
-
-
-def only_jostled(comparison: Comparison, found: Detections) -> bool:
-    """Whether nearly every insect in a tray has one of its size lying close by."""
-    before, after = comparison.witnesses[:_JOSTLE_SAMPLE], found.boxes
-    way = distances(before, after) / lengths(before)[:, None]
-    rows, _ = assign(np.where(size_differences(before, after) < 0.25, way, np.inf), limit=1)
-    return len(rows) >= 0.7 * len(before)
+    unseen = found[others(len(found), columns)]
+    everyone = leftovers + Individuals.first_sighted(unseen, sighting.time, dated)
+    return everyone, everyone.settle(np.append(leftovers.counted, unseen.counted), len(unseen))
 
 
 def update(
-    known: Individuals, witnesses: Indices, sighting: Sighting, comparison: Comparison, reach: float
+    card: Card, sighting: Sighting, comparison: Comparison, surface: Surface
 ) -> tuple[Individuals, Tally]:
-    """Take in another photo of the same card."""
-    found, time = sighting.found, sighting.time
-    known = known[np.arange(len(known))]
-    known.boxes = comparison.motion.boxes(known.boxes)
+    """Take in another photo of the same card. Rows number individuals; columns, detections."""
+    known, found = card.individuals.moved(comparison.motion), sighting.found
     rows, columns = match_in_place(known, found, _SAME_SPOT)
 
     # The detector's word is not enough for a new catch: the card must have changed there.
+    arrived = np.zeros(len(found), bool)
     unexplained = others(len(found), columns[known.counted[rows]])
-    watched, arrived = np.zeros((2, len(found)), bool)
-    watched[unexplained] = comparison.seen_before(found.boxes[unexplained])
     arrived[unexplained] = comparison.arrived(found.boxes[unexplained])
     landed = arrived & found.counted
+    buried = landed[columns]  # a speck that an insect has landed on gives way to it
+    known.gone[rows[buried]] = True
 
-    buried = landed[columns]  # specks that an insect has landed on
-    specks, rows, columns = rows[buried], rows[~buried], columns[~buried]
-    missing = np.setdiff1d(np.flatnonzero(known.counted & ~known.gone), rows)
-    left = np.isin(missing, witnesses[comparison.vanished]) | comparison.bare(known.boxes[missing])
-    vanished = missing[left]
-    moved = _moved(known.boxes[vanished], found.boxes[landed], reach)
-    rows = np.append(rows, vanished[moved[0]])
-    columns = np.append(columns, np.flatnonzero(landed)[moved[1]])
-
+    vanished = _vanished(card, known, rows, comparison)
     known.gone[vanished] = True
-    known.sight(rows, found[columns], time)
-    known = known[np.setdiff1d(np.flatnonzero(_worth_keeping(known)), specks)]
+    movers, landings = _moved(known.boxes[vanished], found.boxes[landed], surface.reach)
+    seen_rows = np.append(rows[~buried], vanished[movers])
+    seen_columns = np.append(columns[~buried], np.flatnonzero(landed)[landings])
+    known.sight(seen_rows, found[seen_columns], sighting.time)
+    known = known[known.counted | (~known.gone & (known.misses < _FORGET_SPECKS))]
 
-    unseen = others(len(found), columns)
-    fresh = Individuals.first_sighted(found[unseen], time, dated=(arrived & watched)[unseen])
-    caught = landed[unseen] & (sides(fresh.boxes).max(axis=1) < _SLUG)
+    unseen = others(len(found), seen_columns)
+    dated = arrived[unseen] & comparison.seen_before(found.boxes[unseen])
+    fresh = Individuals.first_sighted(found[unseen], sighting.time, dated)
+    caught = landed[unseen] & ~(surface.lets_go & (sides(fresh.boxes).max(axis=1) > _SLUG))
     everyone = known + fresh
-    verdicts = np.append(_reconsider(known, sighting.thresholds), caught)
+    verdicts = np.append(_reconsider(known, sighting, surface), caught)
     return everyone, everyone.settle(verdicts, len(fresh))
+
+
+def _vanished(card: Card, known: Individuals, matched: Indices, comparison: Comparison) -> Indices:
+    """The counted insects that were not found, and whose spot is now bare."""
+    missing = np.setdiff1d(np.flatnonzero(known.counted & ~known.gone), matched)
+    faded = np.isin(missing, card.witnesses[comparison.vanished])
+    return missing[faded | comparison.bare(known.boxes[missing])]
 
 
 def _moved(vanished: Floats, landed: Floats, reach: float) -> Pairs:
@@ -119,19 +116,17 @@ def _moved(vanished: Floats, landed: Floats, reach: float) -> Pairs:
     return assign(np.where(size_differences(vanished, landed) < 0.5, way, np.inf), limit=1)
 
 
-def _worth_keeping(known: Individuals) -> Mask:
-    return known.counted | (~known.gone & (known.misses < _FORGET_SPECKS))
-
-
-def _reconsider(known: Individuals, thresholds: Floats) -> Mask:
+def _reconsider(known: Individuals, sighting: Sighting, surface: Surface) -> Mask:
     """Which are insects, on all the evidence so far."""
-    margin = known.mean_scores - thresholds[known.likeliest]
+    margin = known.mean_scores - sighting.thresholds[known.likeliest]
     doubt = np.where(known.dated, _DOUBT_DATED, _DOUBT_UNDATED)
     seen_again = (known.misses == 0) & (known.sightings > 1)
     confirmed = ~known.counted & seen_again & (margin >= doubt)
     confirmed[confirmed] = ~_overlap_any(known.boxes[confirmed], known.boxes[known.counted])
+
     doubted = (margin < -doubt) & (known.sightings <= _PROBATION)
-    passed_by = known.gone & (known.sightings <= _PASSING)
+    is_recent = known.dated & (known.first_seen >= (sighting.time - PASSING_TIME).timestamp())
+    passed_by = surface.lets_go & known.gone & is_recent & (known.sightings <= _PASSING_SIGHTINGS)
     return np.asarray(confirmed | (known.counted & ~doubted & ~passed_by))
 
 

@@ -2,26 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from enum import Enum, auto
 
 import numpy as np
 
-from trapd.counting import ledger, tracks
+from trapd.counting import continuity, ledger, tracks
 from trapd.counting.card import Card, Sighting
 from trapd.counting.comparison import Comparison
 from trapd.counting.individuals import Individuals
 from trapd.counting.motion import Motion
-from trapd.counting.quality import judge_against, judge_alone, shows_the_same_insects
+from trapd.counting.quality import clarity_after, judge_against, judge_alone
 from trapd.counting.view import COLOUR_STEP
 from trapd.days import night_of
 from trapd.tally import Kind, Quality, Tally
-from trapdetect.boxes import Floats, areas, centres
+from trapdetect.boxes import areas, centres
 
 WEAKEST_SCORE = 0.12  # ask the detector for everything from here up
 MAX_DETECTIONS = 20_000
 
-_CLARITY_RECOVERY = 1.02  # for each photo, so that insects may fade over days but not in a fog
+_NO_SHEET_EMPTIES_IN = timedelta(minutes=30)
+
+Counted = tuple[Individuals, Tally]
 
 
 class Which(Enum):
@@ -51,102 +53,77 @@ def observe(kind: Kind, zone: tzinfo, history: History, sighting: Sighting) -> O
         return quality
     if history.card is None:
         return _first(kind, sighting)
-
     card, sighting = _in_common_classes(history.card, sighting)
     if kind is Kind.LIGHT_SHEET:
-        comparison = Comparison(card.view, sighting.view, Motion(), _witness_boxes(card))
-    else:
-        comparison = _compare(card, sighting)
-    same = shows_the_same_insects(comparison)
-    quality = judge_against(card, sighting, comparison)
-    if quality is not Quality.GOOD and (same or not history.changed):
-        return quality
-
-    if kind is Kind.LIGHT_SHEET:
-        return _on_sheet(card, sighting, comparison, zone)
-    if kind is Kind.LIGHT_TRAY:
-        carries_on = (
-            same
-            or not len(card.witnesses)
-            or (not history.emptied and ledger.only_jostled(comparison, sighting.found))
-        )
-    else:
-        same = same and not _lost_many(card, comparison)
-        carries_on = same or _lost_only_a_passer_by(card, comparison)
-    if carries_on and not history.changed:
-        outcome = _continued(kind, Which.SAME, card, sighting, comparison)
-    else:
-        leftovers = ledger.leftovers(card.individuals, card.witnesses, comparison, same=same)
-        counted = ledger.start(sighting, dated=kind is Kind.LIGHT_TRAY, leftovers=leftovers)
-        outcome = _outcome(Which.NEW, sighting, *counted)
-    return _previous_card_back(kind, history, sighting, outcome) or outcome
+        return _on_sheet(card, sighting, zone)
+    return _in_place(kind, history, card, sighting)
 
 
 def is_earlier_photo_of(later: Card, sighting: Sighting) -> bool:
     """Whether the insects in an old photo are on a card that has been counted since."""
     insects = sighting.found.boxes[sighting.found.counted]
-    comparison = Comparison.align(sighting.view, later.view, insects, _witness_boxes(later))
-    return shows_the_same_insects(comparison)
+    return Comparison.align(sighting.view, later.view, insects, later.boxes).shows_the_same_insects
 
 
 def _first(kind: Kind, sighting: Sighting) -> Outcome:
+    nobody = Individuals.first_sighted(sighting.found[:0], sighting.time, dated=True)
     if kind is Kind.LIGHT_SHEET:
-        nobody = Individuals.first_sighted(sighting.found[:0], sighting.time, dated=True)
-        return _outcome(Which.NEW, sighting, *tracks.update(nobody, sighting, photos=0))
-    return _outcome(Which.NEW, sighting, *ledger.start(sighting, dated=False))
+        return _new(sighting, tracks.update(nobody, sighting, photos=0))
+    return _new(sighting, ledger.start(nobody, sighting, dated=False))
 
 
-def _on_sheet(card: Card, sighting: Sighting, comparison: Comparison, zone: tzinfo) -> Outcome:
+def _on_sheet(card: Card, sighting: Sighting, zone: tzinfo) -> Outcome | Quality:
+    comparison = _compare(card, sighting)
+    if comparison.still_there.sum() < max(3, len(card.witnesses) / 3):  # too few to show a bump
+        comparison = replace(comparison, motion=Motion())
+    if (quality := judge_against(card, sighting, comparison)) is not Quality.GOOD:
+        return quality
+    is_sudden = len(card.witnesses) >= 5 and sighting.time - card.seen < _NO_SHEET_EMPTIES_IN
+    if is_sudden and sighting.view.is_blank and not sighting.found.counted.any():
+        return Quality.FOGGED  # on white, a whiteout has no colour to betray it
+    known = card.individuals.moved(comparison.motion)
     if night_of(card.seen, zone) != night_of(sighting.time, zone):
-        stayers = tracks.stayers(card.individuals, sighting)
-        return _outcome(Which.NEW, sighting, *tracks.update(stayers, sighting, photos=0))
-    counted = tracks.update(card.individuals, sighting, card.photos)
-    return _following(card, comparison, _outcome(Which.SAME, sighting, *counted))
+        return _new(sighting, tracks.update(tracks.stayers(known, sighting), sighting, photos=0))
+    return _continued(card, sighting, comparison, tracks.update(known, sighting, card.photos))
 
 
-def _continued(
-    kind: Kind, which: Which, card: Card, sighting: Sighting, comparison: Comparison
-) -> Outcome:
-    reach = ledger.SLIDE if kind is Kind.LIGHT_TRAY else ledger.STRUGGLE
-    counted = ledger.update(card.individuals, card.witnesses, sighting, comparison, reach)
-    return _following(card, comparison, _outcome(which, sighting, *counted))
+def _in_place(kind: Kind, history: History, card: Card, sighting: Sighting) -> Outcome | Quality:
+    """On a sticky card or in a tray."""
+    comparison, is_tray = _compare(card, sighting), kind is Kind.LIGHT_TRAY
+    quality = judge_against(card, sighting, comparison)
+    is_vouched_for = history.changed and quality in (Quality.COVERED, Quality.FOGGED)
+    if quality is not Quality.GOOD and (comparison.shows_the_same_insects or not is_vouched_for):
+        return quality
+
+    surface = ledger.TRAY if is_tray else ledger.GLUE
+    is_same = continuity.same_load if is_tray else continuity.same_card
+    if not (history.changed or history.emptied) and is_same(card, sighting, comparison):
+        outcome = _continued(
+            card, sighting, comparison, ledger.update(card, sighting, comparison, surface)
+        )
+    else:
+        leftovers = ledger.leftovers(card, comparison)
+        outcome = _new(sighting, ledger.start(leftovers, sighting, dated=is_tray))
+    return _previous_card_back(history, sighting, outcome.tally, surface) or outcome
 
 
 def _previous_card_back(
-    kind: Kind, history: History, sighting: Sighting, outcome: Outcome
+    history: History, sighting: Sighting, otherwise: Tally, surface: ledger.Surface
 ) -> Outcome | None:
     """A card that was taken out and put back, or hidden by something that passed for a new one."""
-    caught = sum(outcome.tally.new.values()) + sum(outcome.tally.undated.values())
-    if caught <= sum(outcome.tally.present.values()) / 2 or not (previous := history.previous()):
+    caught = sum(otherwise.new.values()) + sum(otherwise.undated.values())
+    if caught <= sum(otherwise.present.values()) / 2 or not (card := history.previous()):
         return None
-    previous, sighting = _in_common_classes(previous, sighting)
-    comparison = _compare(previous, sighting)
-    too_few = 0 if comparison.is_slight else 2  # among many insects, so few fit somewhere
-    if len(previous.witnesses) <= too_few or np.median(comparison.likeness) < 0.8:
+    card, sighting = _in_common_classes(card, sighting)
+    comparison = _compare(card, sighting)
+    if not continuity.card_is_back(card, comparison):
         return None
-    return _continued(kind, Which.PREVIOUS, previous, sighting, comparison)
-
-
-def _lost_many(card: Card, comparison: Comparison) -> bool:
-    """Insects do not leave glue in numbers: a card that has lost them only looks like the last."""
-    stuck = card.individuals.sightings[card.witnesses] > 1
-    return bool((comparison.vanished & stuck).sum() >= max(3, 0.3 * stuck.sum()))
-
-
-def _lost_only_a_passer_by(card: Card, comparison: Comparison) -> bool:
-    """With no insects to go by, or just one that had only now landed, it is the same card."""
-    witnesses = card.individuals[card.witnesses[comparison.in_view]]
-    if not len(witnesses):
-        return not len(card.witnesses)
-    return len(witnesses) == 1 and bool(witnesses.dated[0] and witnesses.sightings[0] == 1)
+    counted = ledger.update(card, sighting, comparison, surface)
+    return replace(_continued(card, sighting, comparison, counted), which=Which.PREVIOUS)
 
 
 def _compare(card: Card, sighting: Sighting) -> Comparison:
-    return Comparison.align(card.view, sighting.view, _witness_boxes(card), sighting.found.boxes)
-
-
-def _witness_boxes(card: Card) -> Floats:
-    return card.individuals.boxes[card.witnesses]
+    return Comparison.align(card.view, sighting.view, card.boxes, sighting.found.boxes)
 
 
 def _in_common_classes(card: Card, sighting: Sighting) -> tuple[Card, Sighting]:
@@ -160,15 +137,16 @@ def _in_common_classes(card: Card, sighting: Sighting) -> tuple[Card, Sighting]:
     )
 
 
-def _outcome(which: Which, sighting: Sighting, individuals: Individuals, tally: Tally) -> Outcome:
-    view = sighting.view
+def _new(sighting: Sighting, counted: Counted) -> Outcome:
+    (individuals, tally), view = counted, sighting.view
     insects = individuals.boxes[individuals.counted & ~individuals.gone]
     card_area = view.card_area(view.card_hue(centres(insects))).sum() * COLOUR_STEP**2
     # Boxes that fall at random overlap, and this is the share that they then cover.
     cover = 1 - float(np.exp(-areas(insects).sum() / max(card_area, 1)))
-    return Outcome(which, Card(individuals, view, sighting.time), replace(tally, cover=cover))
+    return Outcome(Which.NEW, Card(individuals, view, sighting.time), replace(tally, cover=cover))
 
 
-def _following(card: Card, comparison: Comparison, outcome: Outcome) -> Outcome:
-    clarity = min(1.0, card.clarity * comparison.contrast * _CLARITY_RECOVERY)
-    return replace(outcome, card=replace(outcome.card, clarity=clarity, photos=card.photos + 1))
+def _continued(card: Card, sighting: Sighting, comparison: Comparison, counted: Counted) -> Outcome:
+    fresh = _new(sighting, counted)
+    aged = replace(fresh.card, clarity=clarity_after(card, comparison), photos=card.photos + 1)
+    return Outcome(Which.SAME, aged, fresh.tally)

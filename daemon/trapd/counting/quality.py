@@ -11,62 +11,66 @@ from trapd.tally import Quality
 from trapdetect.boxes import centres
 
 _DARK = 30  # of 255, in the brightest part
-_CLIPPED = 251
-_MARKED = 0.15  # a frame with no deeper mark has no edges to judge
+_PALE = 110  # of 255, in the weakest channel
+_BLEACHED = 0.42  # the depth of black marks in a burnt-out photo; a white board's are deeper
 _SHARP = 0.36  # real photos give 0.5 to 0.8; a blur of 6 px, about 0.3
 _CLEAR = 0.4  # of the card's best contrast
+_RECOVERY = 1.02  # for each photo, so that insects may fade over days but not in a fog
 _UNCOVERED = 0.65  # of the card's area
-_PATIENCE = timedelta(days=1)  # after this, what covers the card is taken to be part of it
+_PATIENCE = timedelta(days=1)  # after this, a haze or a leaf that lets insects show is accepted
 
 
 def judge_alone(view: View) -> Quality:
     if np.percentile(view.colours.max(axis=2), 95) < _DARK:
         return Quality.DARK
-    if _clipped_share(view) > 0.9:
+    if view.clipped > 0.9 and view.depth < _BLEACHED and view.paleness > _PALE:
         return Quality.BURNT_OUT
-    if view.depth > _MARKED and view.sharpness < _SHARP:
+    if not view.is_blank and view.sharpness < _SHARP:
         return Quality.BLURRED
     return Quality.GOOD
 
 
 def judge_against(card: Card, sighting: Sighting, comparison: Comparison) -> Quality:
     """Fog and a leaf look like a clean card, until the photo is held against the last good one."""
-    view = sighting.view
-    if shows_the_same_insects(comparison) or not len(comparison.witnesses):
-        softened = view.sharpness / max(card.view.sharpness, 0.01)
-        if card.clarity * comparison.contrast < _CLEAR:
-            if _clipped_share(view) > 0.5:
-                return Quality.BURNT_OUT
-            return Quality.BLURRED if softened < 0.7 else Quality.FOGGED
-    if _is_obscured(card, sighting, comparison):
-        paleness_before, paleness = (v.colours.min(axis=2).mean() for v in (card.view, view))
-        milky = comparison.card_after.mean() < 0.05 and paleness > max(paleness_before, 110)
-        return Quality.FOGGED if milky else Quality.COVERED
-    return Quality.GOOD
+    before, view = card.view, sighting.view
+    if sighting.time - card.seen > _PATIENCE and _shows_enough(card, sighting):
+        return Quality.GOOD
+    is_recognised = comparison.shows_the_same_insects or not len(card.witnesses)
+    faded = is_recognised and card.clarity * comparison.contrast < _CLEAR
+    if view.clipped > before.clipped + 0.5 and (faded or (is_recognised and view.clipped > 0.9)):
+        return Quality.BURNT_OUT
+    if faded:
+        return Quality.BLURRED if view.sharpness < 0.7 * before.sharpness else Quality.FOGGED
+    if _is_covered(sighting, comparison):
+        is_milky = comparison.card_after.mean() < 0.05 and view.paleness > max(
+            before.paleness, _PALE
+        )
+        return Quality.FOGGED if is_milky else Quality.COVERED
+    return Quality.FOGGED if comparison.is_smeared else Quality.GOOD
 
 
-def shows_the_same_insects(comparison: Comparison) -> bool:
-    """Whether more of the insects that could be seen are in their places than chance allows."""
-    still = int(comparison.still_there.sum())
-    visible = int((comparison.in_view & ~comparison.hidden).sum())
-    return still >= max(0.35 * visible, min(3, len(comparison.witnesses) / 2), 1)
+def clarity_after(card: Card, comparison: Comparison) -> float:
+    """Never so low that a photo as clear as the one just accepted would be refused."""
+    return float(np.clip(card.clarity * comparison.contrast * _RECOVERY, 1.15 * _CLEAR, 1))
 
 
-def _is_obscured(card: Card, sighting: Sighting, comparison: Comparison) -> bool:
+def _shows_enough(card: Card, sighting: Sighting) -> bool:
+    return bool(sighting.found.counted.sum() >= max(1, len(card.witnesses) / 2))
+
+
+def _is_covered(sighting: Sighting, comparison: Comparison) -> bool:
     uncovered = comparison.card_after.mean() / max(comparison.card_before.mean(), 1e-6)
     if uncovered >= _UNCOVERED:
         return False
-    insects = sighting.found.boxes[sighting.found.counted]
-    if len(insects) and sighting.time - card.seen > _PATIENCE:
-        return False
-    if shows_the_same_insects(comparison):
+    if comparison.shows_the_same_insects:
         return bool(comparison.hidden.mean() > 0.25)  # or else only the light has changed
-    if not len(comparison.witnesses) and comparison.overall_likeness > 0.7:
-        return False
-    on_card = comparison.card_after[sighting.view.cells(centres(insects))]
-    is_another_card = (on_card.sum() >= 3 and uncovered > 0.4) or len(insects) >= 15
+    if not len(comparison.witnesses):
+        # With no insects to go by, the same marks in another light will do; so will a card's
+        # colour after a photo without it, which must have been the covered one.
+        uncovered_at_last = sighting.view.has_a_cards_colour > comparison.before.has_a_cards_colour
+        if comparison.overall_likeness > 0.7 or uncovered_at_last:
+            return False
+    insects = sighting.found.boxes[sighting.found.counted]
+    on_card = comparison.card_after[sighting.view.cells(centres(insects))].sum()
+    is_another_card = (on_card >= 3 and uncovered > 0.4) or len(insects) >= 15
     return not is_another_card
-
-
-def _clipped_share(view: View) -> float:
-    return float((view.colours[..., 1] >= _CLIPPED).mean())

@@ -79,6 +79,7 @@ def _habits(known: Individuals, sighting: Sighting, photos: int) -> _Habits:
     # Those in the night's first photo may have taken any time to gather.
     arrived = (ages < oldest) & (ages * photos <= oldest * span)
     moves, size = int(known.moves.sum()), sighting.view.size
+    # Each estimate starts from a guess that a few observations outweigh.
     return _Habits(
         arrivals=float((arrived.sum() + 0.5) / (span + 1) / size.prod()),
         move_odds=0.5 * min(float((moves + 3) / (known.gone.sum() + 3)), _MOVE_ODDS_LIMIT),
@@ -87,6 +88,7 @@ def _habits(known: Individuals, sighting: Sighting, photos: int) -> _Habits:
 
 
 def _follow(lost: Individuals, loose: Detections, habits: _Habits) -> Pairs:
+    """Pair them so that the odds of "the same insect" over "a newcomer" are greatest."""
     missed, own_length = lost.misses[:, None], lengths(lost.boxes)[:, None]
     apart = distances(lost.boxes, loose.boxes)
     stride = (0.7 * habits.step + own_length / 8) * np.sqrt(1 + missed)
@@ -94,12 +96,12 @@ def _follow(lost: Individuals, loose: Detections, habits: _Habits) -> Pairs:
     overlooked = _spread(apart, own_length / 12) * _OVERLOOKED / (1 + missed)  # it never left
 
     misfit = size_differences(lost.boxes, loose.boxes) / _SIZE_SPREAD
-    size = _SIZE_RANGE / (2.7 * _SIZE_SPREAD) * (1 + misfit**2 / 4) ** -2.5  # Student's t
+    size = 0.375 * (1 + misfit**2 / 4) ** -2.5 * _SIZE_RANGE / _SIZE_SPREAD  # Student's t, 4 df
     kind = np.where(lost.likeliest[:, None] == loose.class_ids, 1, _OTHER_CLASS)
     odds = (prior * _spread(apart, stride) + overlooked) * size * kind / habits.arrivals
     return assign(-np.log(odds + 1e-30), limit=0)
 
 
 def _spread(apart: Floats, stride: Floats) -> Floats:
-    """Student's t in the plane, whose long tail allows mostly steps and sometimes a flight."""
+    """Student's t (5 df) in the plane: mostly steps, and sometimes a flight."""
     return (1 + (apart / stride) ** 2 / 5) ** -3.5 / (2 * np.pi * stride**2)

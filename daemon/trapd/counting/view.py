@@ -18,6 +18,8 @@ COLOUR_STEP = 16  # frame px to one of `colours`
 
 _LUMA = np.array([[0.2, 0.5, 0.3]])  # more blue than usual: it is where a whitefly shows
 _DEEPEST_PIXELS = 25  # about one small insect's worth
+_MARK = 0.15  # the depth below which a frame has no edges to judge
+_CLIPPED = 251
 _SAME_HUE = 0.35
 
 
@@ -57,6 +59,31 @@ class View:
         """How much of that depth the steepest edges cross in four frame pixels."""
         edges = cv2.morphologyEx(self.soft_ink, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         return _peak(edges) / max(self.depth, 1 / 255)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.depth < _MARK
+
+    @cached_property
+    def outline(self) -> float:
+        """The steepest steps in the background, such as a card's edge, from 0 to 1."""
+        steps = cv2.morphologyEx(self.colours, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+        return _peak(steps.max(axis=2))
+
+    @property
+    def clipped(self) -> float:
+        """The share of the background that is brighter than the sensor can tell."""
+        return float((self.colours[..., 1] >= _CLIPPED).mean())
+
+    @property
+    def paleness(self) -> float:
+        return float(self.colours.min(axis=2).mean())
+
+    @property
+    def has_a_cards_colour(self) -> bool:
+        """Yellow, white or blue in the middle, and not a leaf's green or brown."""
+        blue, green, red = self.card_hue(np.empty((0, 2)))
+        return bool(min(green, red) > 0.72 or blue > 0.95)
 
     def contains(self, points: Floats) -> Mask:
         return np.asarray(((points >= 0) & (points < self.size)).all(axis=-1))

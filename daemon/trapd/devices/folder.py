@@ -19,6 +19,7 @@ class FolderCamera:
         self._folder = folder
         self._taken = taken  # what is stored, so that a crash neither skips a photo nor repeats one
         self._broken: dict[Path, tuple[int, float] | None] = {}
+        self._last: Path | None = None
 
     def capture(self) -> Shot:
         if not self._folder.is_dir():
@@ -39,11 +40,14 @@ class FolderCamera:
                 log.error("skipped %s: %s", path, error)
                 self._broken[path] = version
             else:
+                self._last = path
                 return Shot(data, origin)
         raise NoPhotoError(f"every photo in {self._folder} has been taken")
 
     def reject(self) -> None:
-        """The next photo is whatever it is."""
+        """Move on even if it could not be stored."""
+        if self._last:
+            self._broken[self._last] = _version(self._last)
 
     def close(self) -> None:
         """Nothing is held."""

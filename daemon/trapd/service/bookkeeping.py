@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy.orm import Session
 
@@ -30,7 +30,7 @@ def enter(
     session: Session, trap: TrapSection, sighting: Sighting, watch_ends: WatchEnds, *, live: bool
 ) -> Entry:
     """A `live` photo follows the last one whatever the clock says; another goes by its time."""
-    by = None if live else sighting.time + timedelta(seconds=1, microseconds=-1)
+    by = None if live else sighting.time
     later = cards.used_after(session, trap.kind, by) if by else None
     if later and _was_counted_on(later, trap, sighting):
         return _already_counted(later, sighting)
@@ -72,12 +72,13 @@ def _sees_all_since_the_last(outcome: Outcome, kind: Kind) -> bool:
 
 
 def _was_counted_on(later: CardRow, trap: TrapSection, sighting: Sighting) -> bool:
-    if later.started <= sighting.time:
-        return True
     if trap.kind is Kind.LIGHT_SHEET:
         return night_of(later.started, trap.timezone) == night_of(sighting.time, trap.timezone)
     card = _recall(later)
-    return card is not None and is_earlier_photo_of(card, sighting)
+    if card and is_earlier_photo_of(card, sighting):
+        return True
+    too_little_to_compare = card is None or sighting.found.counted.sum() < 3
+    return bool(too_little_to_compare and later.started <= sighting.time)
 
 
 def _already_counted(card: CardRow, sighting: Sighting) -> Entry:

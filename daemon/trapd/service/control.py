@@ -68,8 +68,7 @@ def ask_daemon(
         with _short_address(folder) as address, socket.socket(socket.AF_UNIX) as line:
             line.settimeout(timeout)
             line.connect(address)
-            line.sendall(f"{request.model_dump_json()}\n{len(data)}\n".encode())
-            line.sendall(data)
+            line.sendall(f"{request.model_dump_json()}\n{len(data)}\n".encode() + data)
             with line.makefile("rb") as replies:
                 reply = replies.readline()
     except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):

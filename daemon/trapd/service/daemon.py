@@ -20,6 +20,7 @@ from trapd.service.wording import describe_summary
 from trapd.store import captures, outbox
 from trapd.store.database import Database
 from trapd.tally import Quality
+from trapd.timetable.captures import WindowedInterval
 from trapdetect import TrapdetectError
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Daemon:
         self._lamp_on = False
         self._lamp_turn = threading.Lock()
         self._out_of_photos = False
+        self._on_duty_since = now()
 
     def run(self, stop: threading.Event) -> None:
         with ExitStack() as running:
@@ -50,22 +52,27 @@ class Daemon:
             running.enter_context(serving(self._config.storage.dir, self._answer))
             log.info("trap %s is running", self._config.trap.id)
             wait = self._tend_lamp()
-            if self._photo_is_overdue():
-                self._scheduler.run_within(timedelta(0))
+            self._catch_up()
             while not stop.wait(wait):
                 if step := self._scheduler.follow_clock():
                     log.warning("the clock stepped by %+.0fs; planned again", step)
+                    self._on_duty_since = now()
                 wait = self._tend_lamp()
             log.info("stopping")
 
-    def _photo_is_overdue(self) -> bool:
+    def _catch_up(self) -> None:
         """So a first start shows a result at once, and a restart loop takes no extra photos."""
+        timetable = self._config.timetable
+        if isinstance(timetable, WindowedInterval) and not timetable.window.holds(now()):
+            return
         with self._database.transaction() as session:
             last = captures.latest(session)
-        return last is None or self._config.timetable.next_after(last.time) <= now()
+        if last is None or timetable.next_after(last.time) <= now():
+            self._scheduler.run_within(timedelta(0))
 
     def _capture_on_time(self) -> None:
         if self._trap.paused_until:
+            self._on_duty_since = now()
             return
         summary = None
         with self._noting_faults("capture"):
@@ -117,6 +124,7 @@ class Daemon:
         elif isinstance(request, Pause):
             log.info("paused" if request.until else "resumed")
             self._tend_lamp()
+            self._catch_up()
         self._announce()
         return reply
 
@@ -131,6 +139,7 @@ class Daemon:
             broker_connected=bool(self._publisher and self._publisher.connected),
             broker_trouble=self._publisher.trouble if self._publisher else None,
             lamp_on=self._lamp_on,
+            on_duty_since=self._on_duty_since,
             faults=list(self._faults.values()),
         )
 

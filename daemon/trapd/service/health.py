@@ -121,9 +121,10 @@ def _problems(config: Config, health: Health, pulse: Pulse | None) -> Iterator[s
     if last := health.last_capture:
         if last.quality is not Quality.GOOD:
             yield f"the last photo was unusable ({last.quality}); check the lens and the light"
-        expects_photos = pulse and not health.paused_until and config.camera.source != Source.FOLDER
-        if expects_photos and now() > watch_ends(config.timetable, last.time):
-            yield "photos are overdue; see the daemon's log"
+        if pulse and config.camera.source is not Source.FOLDER:
+            owed_since = max(last.time, pulse.on_duty_since)
+            if now() > watch_ends(config.timetable, owed_since):
+                yield "photos are overdue; see the daemon's log"
     if health.disk_free < _LOW_DISK:
         yield f"the disk is nearly full; photos are not kept below {RESERVE_BYTES // 10**6} MB free"
 

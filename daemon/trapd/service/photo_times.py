@@ -14,14 +14,16 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 _GAP = r"[-_. :]"
 _CLOCK = (
-    rf"(?:(?:{_GAP}at{_GAP}|{_GAP}|t)?(?P<hour>\d\d|\d(?={_GAP}|h))(?:{_GAP}|h)?(?P<minute>\d\d)"
+    rf"(?:(?:{_GAP}at{_GAP}|[-_. :,]{{1,3}}|t)?"
+    rf"(?P<hour>\d\d|\d(?={_GAP}|h))(?:{_GAP}|h)?(?P<minute>\d\d)"
     rf"(?:(?:{_GAP}|m)?(?P<second>\d\d)(?:\.?\d{{3}}|\.?\d{{6}})?)?"
-    rf"(?:\s?(?P<half>[ap]m)(?![a-z]))?(?P<zone>z(?![a-z])|\+\d\d:?\d\d)?)?(?!\d)"
+    rf"(?:\s?(?P<half>[ap]m)(?![a-z]))?(?P<zone>z(?![a-z])|\+\d\d:?\d\d|-\d\d:\d\d)?)?(?!\d)"
 )
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _MONTH = rf"(?P<month>\d\d|\d(?={_GAP})|{'|'.join(_MONTHS)})"
+# A look-ahead, so that a false start such as "cam2019_20" does not swallow the date.
 _YEAR_FIRST = re.compile(
-    rf"(?<!\d){_YEAR}{_GAP}?{_MONTH}{_GAP}?(?P<day>\d\d|(?<={_GAP})\d){_CLOCK}"
+    rf"(?<!\d)(?={_YEAR}{_GAP}?{_MONTH}{_GAP}?(?P<day>\d\d|(?<={_GAP})\d){_CLOCK})"
 )
 _YEAR_LAST = re.compile(rf"(?<!\d)(?P<day>\d\d?){_GAP}{_MONTH}{_GAP}{_YEAR}{_CLOCK}")
 

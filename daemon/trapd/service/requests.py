@@ -41,6 +41,7 @@ class Pulse(BaseModel):
     broker_connected: bool
     broker_trouble: str | None
     lamp_on: bool
+    on_duty_since: datetime  # no photo was owed before this
     faults: list[str]
 
 

@@ -58,7 +58,11 @@ class Trap:
             shot = self.rig.photograph()
             time, source = now().replace(microsecond=0), self._config.camera.source
             gap_from = partial(watch_ends, self._config.timetable)
-            summary = self._recorder.record(shot, time, source, gap_from)
+            try:
+                summary = self._recorder.record(shot, time, source, gap_from)
+            except ImageError as error:
+                self.rig.reject_photo()
+                raise ImageError(f"{shot.origin or 'the photo'}: {error}") from None
             if summary.quality is not Quality.GOOD:
                 self.rig.reject_photo()
             elif self._config.tray:  # only now: a catch must be stored before it is thrown away

@@ -10,16 +10,19 @@ from trapd.store.tables import CardRow
 from trapd.tally import Kind
 
 _REMEMBERED = 50  # a year of weekly cards, in about 10 MB
+_SECOND = timedelta(seconds=1)  # photos are timed in these; microseconds only order the cards
 
 
 def latest_two(session: Session, kind: Kind, by: datetime | None = None) -> Sequence[CardRow]:
     """The card in use and the one before it, now or at an earlier time."""
     query = select(CardRow).where(CardRow.kind == kind).order_by(CardRow.last_used.desc())
-    return session.scalars((query.where(CardRow.last_used <= by) if by else query).limit(2)).all()
+    return session.scalars(
+        (query.where(CardRow.last_used < by + _SECOND) if by else query).limit(2)
+    ).all()
 
 
 def used_after(session: Session, kind: Kind, time: datetime) -> CardRow | None:
-    query = select(CardRow).where(CardRow.kind == kind, CardRow.last_used > time)
+    query = select(CardRow).where(CardRow.kind == kind, CardRow.last_used >= time + _SECOND)
     return session.scalars(query.order_by(CardRow.last_used).limit(1)).first()
 
 

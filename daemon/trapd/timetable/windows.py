@@ -12,7 +12,6 @@ from trapd.timetable.sun import Crossing, Place, SunEvent, crossing
 from trapd.units import parse_duration
 
 _MAX_OFFSET = timedelta(hours=12)
-_USUAL_HOURS = {SunEvent.DAWN: 5, SunEvent.SUNRISE: 6, SunEvent.SUNSET: 18, SunEvent.DUSK: 19}
 
 
 def parse_clock(text: str) -> time:
@@ -53,7 +52,7 @@ class Mark:
     @property
     def usual_hour(self) -> float:
         if isinstance(self.anchor, SunEvent):
-            return _USUAL_HOURS[self.anchor]
+            return 18 if self.anchor.in_the_evening else 6
         return self.anchor.hour + self.anchor.minute / 60
 
     def on(self, day: date, place: Place) -> Crossing:
@@ -87,15 +86,17 @@ class Window:
             never_dark = waits_for_dark and (start.stays_light or end.stays_light)
             yield Opening(start.time, max(start.time, end.time), never_dark)
 
+    def holds(self, when: datetime) -> bool:
+        return next(o for o in self.openings(when) if o.end >= when).start <= when
+
     @property
     def _ends_next_day(self) -> bool:
         """Settled once for the year: "dusk until 22:00" must not last 23 hours in June."""
         start, end = self.start, self.end
-        if start.follows_the_sun != end.follows_the_sun and (
-            (start.usual_hour >= 12) == (end.usual_hour >= 12)
-        ):
+        in_one_half = (start.usual_hour >= 12) == (end.usual_hour >= 12)
+        if in_one_half and (start.follows_the_sun or end.follows_the_sun):
             return False
-        return (end.usual_hour, end.offset) <= (start.usual_hour, start.offset)
+        return end.usual_hour <= start.usual_hour
 
 
 def _is_evening(mark: Mark) -> bool:

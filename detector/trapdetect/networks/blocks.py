@@ -25,9 +25,9 @@ class _Patches(nn.Conv2d):
         # The same sums, with each row of a patch read as one pixel of many channels:
         # onnxruntime's quick INT8 kernel needs a multiple of four.
         patch = self.stride[0]
-        rows = images.permute(0, 2, 3, 1).unflatten(2, (-1, patch)).flatten(3).permute(0, 3, 1, 2)
+        rows = torch.unflatten(images.permute(0, 2, 3, 1), 2, (-1, patch)).flatten(3)
         weight = self.weight.permute(0, 3, 1, 2).flatten(1, 2)[..., None]
-        return torch.conv2d(rows, weight, stride=(patch, 1))
+        return torch.conv2d(rows.permute(0, 3, 1, 2), weight, stride=(patch, 1))
 
 
 def doubled(features: Tensor) -> Tensor:
