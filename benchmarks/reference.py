@@ -33,8 +33,9 @@ def export() -> str:
 
     settings.update({"sync": False})
     yolo = YOLO("yolo11n.yaml")
-    yolo.model = DetectionModel("yolo11n.yaml", nc=1, verbose=False)
-    yolo.model.args, yolo.model.task = {}, "detect"
+    one_class = DetectionModel("yolo11n.yaml", nc=1, verbose=False)
+    one_class.args, one_class.task = yolo.model.args, "detect"
+    yolo.model = one_class
     os.chdir(scratch.name)
     return yolo.export(format="onnx", imgsz=SHAPE)
 

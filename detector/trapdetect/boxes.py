@@ -41,30 +41,46 @@ def iou(a: Floats, b: Floats) -> Floats:
 
 
 def overlapping_pairs(a: Floats, b: Floats) -> tuple[Indices, Indices]:
-    """Row numbers of the boxes in `a` and `b` that overlap, in time near linear in their number."""
+    """The rows of the boxes that overlap, in the order of `a`. Near linear in their number."""
     if not len(a) or not len(b):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    cell = max(2 * float(np.median(sides(np.concatenate([a, b])))), 1.0)
+    cell = max(float(np.median(sides(np.concatenate([a, b])))), 16.0)
     rows_a, cells_a = _grid_cells(a, cell)
     rows_b, cells_b = _grid_cells(b, cell)
     order = np.argsort(cells_b)
     first = np.searchsorted(cells_b[order], cells_a, "left")
     last = np.searchsorted(cells_b[order], cells_a, "right")
     entry, offset = _ranges(last - first)
-    i, j = np.divmod(
-        np.unique(rows_a[entry] * len(b) + rows_b[order[first[entry] + offset]]), len(b)
-    )
+    i, j = rows_a[entry], rows_b[order[first[entry] + offset]]
+    # Two boxes may share several cells. Only the one where their overlap begins reports them.
+    begins = np.maximum(_corner_cells(a, cell)[i, :2], _corner_cells(b, cell)[j, :2])
+    once = _key(*begins.T) == cells_a[entry]
+    i, j = i[once], j[once]
     overlap = intersections(a[i], b[j]) > 0
     return i[overlap], j[overlap]
 
 
+def first_in_each_cell(boxes: Floats, cell: float) -> Indices:
+    """Of the boxes whose centres share a grid cell, the first; in their own order."""
+    keys = _key(*_corner_cells(centres(boxes), cell).T)
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
+def _corner_cells(boxes: Floats, cell: float) -> NDArray[np.int64]:
+    return np.asarray(np.floor(boxes / cell), np.int64)
+
+
+def _key(x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.int64]:
+    return (y << 32) + x
+
+
 def _grid_cells(boxes: Floats, cell: float) -> tuple[Indices, NDArray[np.int64]]:
     """One entry for each grid cell that each box touches: the box's row and the cell's key."""
-    x1, y1, x2, y2 = np.floor(boxes / cell).astype(np.int64).T
+    x1, y1, x2, y2 = _corner_cells(boxes, cell).T
     across = x2 - x1 + 1
     row, offset = _ranges(across * (y2 - y1 + 1))
     down, right = np.divmod(offset, across[row])
-    return row, ((y1[row] + down) << 32) + x1[row] + right
+    return row, _key(x1[row] + right, y1[row] + down)
 
 
 def _ranges(counts: Indices) -> tuple[Indices, Indices]:

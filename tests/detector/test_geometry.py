@@ -21,8 +21,9 @@ def test_iou_of_known_boxes():
 
 @given(box_lists, box_lists)
 def test_the_grid_finds_just_the_pairs_that_brute_force_does(a, b):
-    expected = np.nonzero(intersections(a[:, None], b) > 0)
-    np.testing.assert_array_equal(overlapping_pairs(a, b), expected)
+    pairs = np.column_stack(overlapping_pairs(a, b)).tolist()
+    assert sorted(pairs) == np.argwhere(intersections(a[:, None], b) > 0).tolist()
+    assert pairs == sorted(pairs, key=lambda pair: pair[0])
 
 
 @given(box_lists, st.randoms())
