@@ -55,6 +55,7 @@ def _open(content: bytes, threads: int | None) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or os.cpu_count()  # at 0 it would pin them to cores
     options.log_severity_level = 4  # failures reach us as exceptions
+    options.enable_mem_pattern = False  # it would hold a second copy of the working memory
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # it drains a battery
     try:
         return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])

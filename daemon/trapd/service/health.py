@@ -137,4 +137,4 @@ def _notes(config: Config, health: Health) -> Iterator[str]:
     if config.camera.source is Source.SIMULATED:
         yield "the camera is simulated, and so is the catch"
     if config.trap.kind is Kind.LIGHT_TRAY and config.detector.model is None:
-        yield "the bundled model has not been validated on trays; check its counts by eye"
+        yield "the bundled model is unvalidated on trays, and misses most of a heap; train your own"
