@@ -79,6 +79,15 @@ def test_dew_that_wipes_out_every_mark_is_no_clean_card(data):
         assert trap.show(np.full_like(real, (20, 200, 230))).quality == "good"
 
 
+def test_what_a_haze_hid_in_the_first_photo_is_counted_as_undated_when_it_lifts(data, detector):
+    real = cv2.imread(str(data / "yellow-cards/val/IMG_0212.jpg"))
+    with fed_trap() as trap:
+        hazy, clear = trap.show(weather.fog(real, 0.75)), trap.show(real)
+    assert catch(hazy) < 0.9 * len(detector.detect(real))
+    assert trap.total == pytest.approx(len(detector.detect(real)), rel=0.03)
+    assert clear.new["insect"] <= 2
+
+
 def test_a_bright_white_board_is_not_burnt_out(data):
     with fed_trap() as trap:
         assert (

@@ -47,7 +47,8 @@ _PROBATION = 8  # sightings, after which a catch stays counted however it fades
 _FORGET_SPECKS = 24  # photos
 # How far the mean score must be past the threshold to overturn a verdict. What was not seen
 # to arrive needs much more, or a card's specks would trickle into the count as the light changes.
-_DOUBT_DATED, _DOUBT_UNDATED = 0.04, 0.15
+_DOUBT_DATED, _DOUBT_UNDATED = 0.04, 0.24
+_HAZE_LIFTS = 1.7  # contrast, against the best so far, at which the card is judged afresh
 
 
 def leftovers(card: Card, comparison: Comparison) -> Individuals:
@@ -101,6 +102,9 @@ def update(
     caught = landed[unseen] & ~(surface.lets_go & (sides(fresh.boxes).max(axis=1) > _SLUG))
     everyone = known + fresh
     verdicts = np.append(_reconsider(known, sighting, surface), caught)
+    if card.clarity * comparison.contrast > _HAZE_LIFTS:
+        verdicts &= everyone.dated
+        verdicts[match_in_place(everyone, found[found.counted], min_iou=0.99)[0]] = True
     return everyone, everyone.settle(verdicts, len(fresh))
 
 
