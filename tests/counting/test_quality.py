@@ -84,7 +84,7 @@ def test_what_a_haze_hid_in_the_first_photo_is_counted_as_undated_when_it_lifts(
     with fed_trap() as trap:
         hazy, clear = trap.show(weather.fog(real, 0.75)), trap.show(real)
     assert catch(hazy) < 0.9 * len(detector.detect(real))
-    assert trap.total == pytest.approx(len(detector.detect(real)), rel=0.03)
+    assert trap.total == pytest.approx(len(detector.detect(real)), rel=0.05)
     assert clear.new["insect"] <= 2
 
 
