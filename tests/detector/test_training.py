@@ -91,6 +91,10 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(dataset, tmp_path, monk
     torch.testing.assert_close(run("broken"), run("whole"))
     assert steps == [1, 2, 3, 3, 4, 1, 2, 3, 4]
 
+    crops = Crops(read_coco(dataset / "val"), SCALE, 128)
+    with pytest.raises(DatasetError, match="other labels or settings"):
+        run("whole")
+
 
 def test_average_precision_agrees_with_pycocotools(dataset):
     labels, rng = read_coco(dataset / "val"), np.random.default_rng(1)

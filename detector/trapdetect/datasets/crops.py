@@ -1,5 +1,6 @@
 """Cuts random, augmented training crops from full-size photographs."""
 
+import zlib
 from dataclasses import dataclass
 
 import cv2
@@ -42,6 +43,11 @@ class Crops:
         # Crowded cards are drawn more often, but not so often that the sparse ones are lost.
         weights = np.sqrt([len(photo.boxes) + 5 for photo in self._photos])
         self._chances = weights / weights.sum()
+
+    @property
+    def fingerprint(self) -> int:
+        """Changes with the labels or their scale."""
+        return zlib.crc32(b"".join(p.boxes.tobytes() + p.class_ids.tobytes() for p in self._photos))
 
     def draw(self, rng: Generator) -> Sample:
         photo = self._photos[rng.choice(len(self._photos), p=self._chances)]

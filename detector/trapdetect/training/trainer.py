@@ -50,11 +50,14 @@ def fit(
     parts: dict[str, torch.nn.Module | torch.optim.Optimizer]
     parts = {"network": network, "average": average, "optimiser": optimiser}
 
+    # The starting weights stand for the architecture, the classes and what was fine-tuned.
+    start = sum(float(p.detach().cpu().double().abs().sum()) for p in network.parameters())
+    run = {**asdict(recipe), "data": crops.fingerprint, "start": f"{start:.6g}"}
     done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, device, weights_only=True)
-        if saved["recipe"] != asdict(recipe):
-            raise DatasetError(f"{checkpoint} was made with other settings; use a new folder")
+        if saved.get("run") != run:
+            raise DatasetError(f"{checkpoint} is from other labels or settings; use a new folder")
         done = saved["done"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
@@ -75,7 +78,7 @@ def fit(
         if done % _CHECKPOINT_EVERY == 0 or done == recipe.steps:
             state = {name: part.state_dict() for name, part in parts.items()}
             partial = checkpoint.with_suffix(".partial")
-            torch.save({**state, "done": done, "recipe": asdict(recipe)}, partial)
+            torch.save({**state, "done": done, "run": run}, partial)
             partial.replace(checkpoint)
         on_step(done, loss.item())
 
