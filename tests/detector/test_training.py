@@ -123,3 +123,14 @@ def test_bad_labels_are_named(dataset, text, cause):
     (dataset / "train/annotations.json").write_text(text)
     with pytest.raises(DatasetError, match=f"annotations.json.*{cause}"):
         read_coco(dataset / "train")
+
+
+@pytest.mark.parametrize(
+    ("clean", "typed", "cause"),
+    [('"fly"', "null", "needs a plain name"), ("45, 45]", "Infinity, 45]", "not a box")],
+)
+def test_a_nameless_class_or_an_endless_box_is_refused(dataset, clean, typed, cause):
+    labels = dataset / "train/annotations.json"
+    labels.write_text(labels.read_text().replace(clean, typed))
+    with pytest.raises(DatasetError, match=cause):
+        read_coco(dataset / "train")

@@ -1,7 +1,9 @@
 """COCO labels."""
 
 import json
+import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -35,17 +37,24 @@ def read_coco(folder: Path, classes: tuple[str, ...] | None = None) -> Dataset:
 def _read_file(file: Path) -> dict[Path, list[tuple[str | None, list[float]]]]:
     try:
         coco = json.loads(file.read_bytes())
-        names = {category["id"]: str(category["name"]) for category in coco["categories"]}
+        names = {category["id"]: _name(category, file) for category in coco["categories"]}
         paths = {image["id"]: file.parent / image["file_name"] for image in coco["images"]}
         labels: dict[Path, list[tuple[str | None, list[float]]]] = {p: [] for p in paths.values()}
         for label in coco["annotations"]:
             x, y, width, height = map(float, label["bbox"])
-            if not (width > 0 and height > 0):
-                raise DatasetError(f"{file}: the box {label['bbox']} has no area")
-            name = None if label.get("iscrowd") else names[label["category_id"]]
+            if not (width > 0 and height > 0 and math.isfinite(x + y + width + height)):
+                raise DatasetError(f"{file}: {label['bbox']} is not a box with an area")
+            name = None if int(label.get("iscrowd") or 0) else names[label["category_id"]]
             labels[paths[label["image_id"]]].append((name, [x, y, x + width, y + height]))
     except KeyError as error:
         raise DatasetError(f"{file}: the key or id {error} is missing") from None
     except (OSError, ValueError, TypeError) as error:
         raise DatasetError(f"{file} is not a COCO file: {error}") from None
     return labels
+
+
+def _name(category: dict[str, Any], file: Path) -> str:
+    name = str(category["name"] or "").strip()
+    if not name or not name.isprintable():
+        raise DatasetError(f"{file}: category {category['id']} needs a plain name, not {name!r}")
+    return name
