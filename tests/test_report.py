@@ -11,7 +11,7 @@ ZONE, HOUR = ZoneInfo("Europe/Berlin"), timedelta(hours=1)
 def hourly(start, hours, new=1, card=1):
     first = datetime.fromisoformat(start).replace(tzinfo=ZONE).astimezone(UTC)
     return [
-        Photo(time, "good", card, time - HOUR, 0, None, {"fly": n}, {"fly": new}, {"fly": 0})
+        Photo(time, "good", card, time - HOUR, None, {"fly": n}, {"fly": new}, {"fly": 0})
         for n, time in enumerate(first + HOUR * hour for hour in range(hours))
     ]
 

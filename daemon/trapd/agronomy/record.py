@@ -13,7 +13,6 @@ class Photo(NamedTuple):
     quality: str
     card: int | None
     watched_from: datetime | None  # None after a gap: nobody knows when its catch came
-    cover: float | None
     file: str | None
     present: Counts
     new: Counts

@@ -9,7 +9,7 @@ import typer
 from trapd.agronomy import report
 from trapd.agronomy.periods import By
 from trapd.agronomy.report import Row
-from trapd.cli.options import AsJson, Since, Until, config_of, span
+from trapd.cli.options import AsJson, Since, Until, config_of, stored_photos
 from trapd.cli.output import console, print_json, table
 from trapd.days import now
 from trapd.tally import Counts, Kind
@@ -30,13 +30,9 @@ def counts(
     as_json: AsJson = False,
 ) -> None:
     """The catch by day, night, week or card, with each insect counted once."""
-    from trapd.store.database import reading
-    from trapd.store.history import photos_between
-
     config = config_of(context)
     by, zone = by or By.usual_for(config.trap.kind), config.trap.timezone
-    with reading(config.storage.dir) as session:
-        photos = photos_between(session, *span(by, zone, since, until))
+    photos = stored_photos(config, by, since, until)
     today = by.first_day(now(), zone)
     rows = report.rows(photos, by, zone, since, until and min(until, today))
     totals = report.totals(photos)

@@ -2,12 +2,12 @@
 
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trapd.agronomy.report import add_up
 from trapd.cli.options import AsJson
 from trapd.cli.output import complain, console, print_json, progress, table
 from trapd.errors import TrapError
@@ -94,10 +94,9 @@ def _save(picture: "Pixels", folder: Path, photo: Path) -> None:
 
 
 def _show(counted: dict[Path, Counts], classes: tuple[str, ...]) -> None:
-    shown, total = table("Photo", *classes), Counter[str]()
+    shown, total = table("Photo", *classes), add_up(counted.values())
     for photo, counts in counted.items():
         shown.add_row(printable(photo), *map(str, counts.values()))
-        total.update(counts)
     if len(counted) > 1:
         shown.add_row(f"{len(counted)} photos", *(str(total[n]) for n in classes), style="bold")
     console().print(shown)

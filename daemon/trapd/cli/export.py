@@ -11,7 +11,7 @@ import typer
 
 from trapd.agronomy.periods import By
 from trapd.agronomy.record import Photo
-from trapd.cli.options import AsJson, Since, Until, config_of, span
+from trapd.cli.options import AsJson, Since, Until, config_of, stored_photos
 from trapd.cli.output import print_json
 from trapd.errors import TrapError
 
@@ -28,14 +28,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write CSV with a row for each photo and class. Its new and undated add up to the catch."""
-    from trapd.store.database import reading
-    from trapd.store.history import photos_between
-
     config = config_of(context)
-    zone = config.trap.timezone
-    with reading(config.storage.dir) as session:
-        photos = photos_between(session, *span(By.usual_for(config.trap.kind), zone, since, until))
-    rows = _rows(config.trap.id, photos, zone)
+    photos = stored_photos(config, By.usual_for(config.trap.kind), since, until)
+    rows = _rows(config.trap.id, photos, config.trap.timezone)
 
     if as_json:
         if output:

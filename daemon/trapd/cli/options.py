@@ -1,11 +1,12 @@
 """Options that several commands share."""
 
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from trapd.agronomy.periods import By
+from trapd.agronomy.record import Photo
 from trapd.units import parse_duration
 
 if TYPE_CHECKING:
@@ -42,8 +43,14 @@ def config_of(context: typer.Context) -> "Config":
     return load_config(context.obj)
 
 
-def span(by: By, zone: tzinfo, since: date | None, until: date | None) -> tuple[datetime, datetime]:
+def stored_photos(config: "Config", by: By, since: date | None, until: date | None) -> list[Photo]:
+    """Those of the days, or the nights, from `since` to `until`."""
+    from trapd.store.database import reading
+    from trapd.store.history import photos_between
+
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until")
-    first, last = since or date(1900, 1, 1), until or date(9000, 1, 1)
-    return by.begins(first, zone), by.begins(last + timedelta(days=1), zone)
+    zone, first, last = config.trap.timezone, since or date(1900, 1, 1), until or date(9000, 1, 1)
+    start, end = by.begins(first, zone), by.begins(last + timedelta(days=1), zone)
+    with reading(config.storage.dir) as session:
+        return photos_between(session, start, end)

@@ -7,9 +7,9 @@ import numpy as np
 from trapd.counting.card import Card, Sighting
 from trapd.counting.comparison import Comparison
 from trapd.counting.ledger import PASSING_TIME
-from trapd.counting.matching import assign, distances, size_differences
+from trapd.counting.matching import match_moved
 from trapd.counting.view import Mask
-from trapdetect.boxes import Floats, centres, lengths
+from trapdetect.boxes import Floats, centres
 
 _JOSTLE_SAMPLE = 200
 _A_CROWD = 3  # insects
@@ -69,6 +69,5 @@ def _only_jostled(card: Card, sighting: Sighting, comparison: Comparison) -> boo
 
 
 def _share_with_a_twin(before: Floats, after: Floats) -> float:
-    way = distances(before, after) / lengths(before)[:, None]
-    rows, _ = assign(np.where(size_differences(before, after) < 0.25, way, np.inf), limit=1)
+    rows, _ = match_moved(before, after, reach=1, size_change=0.25)
     return len(rows) / len(before)

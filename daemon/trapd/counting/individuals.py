@@ -26,7 +26,6 @@ class Individuals:
     classes: tuple[str, ...]
     boxes: Floats  # in the last good photo
     first_seen: NDArray[np.float64]  # Unix time
-    last_seen: NDArray[np.float64]
     dated: Mask  # it was seen to arrive
     evidence: Floats  # the sum of its scores, for each class
     sightings: Indices
@@ -45,7 +44,6 @@ class Individuals:
             found.classes,
             found.boxes.copy(),
             first_seen=np.full(rows, time.timestamp()),
-            last_seen=np.full(rows, time.timestamp()),
             dated=np.broadcast_to(dated, rows).copy(),
             evidence=evidence,
             sightings=np.ones(rows, np.intp),
@@ -99,13 +97,12 @@ class Individuals:
         evidence[:, moved_to[:-1]] = self.evidence
         return replace(self, classes=names, evidence=evidence, counted_as=moved_to[self.counted_as])
 
-    def sight(self, rows: Indices, found: Detections, time: datetime) -> None:
+    def sight(self, rows: Indices, found: Detections) -> None:
         """Record a good photo in which `rows` were seen as `found`, and the others were not."""
         self.misses += 1
         self.misses[rows] = 0
         self.sightings[rows] += 1
         self.gone[rows] = False
-        self.last_seen[rows] = time.timestamp()
         self.boxes[rows] = found.boxes
         self.evidence[rows, found.class_ids] += found.scores
 

@@ -8,25 +8,10 @@ import numpy as np
 from trapd.counting.card import Card, Sighting
 from trapd.counting.comparison import Comparison
 from trapd.counting.individuals import Individuals
-from trapd.counting.matching import (
-    Pairs,
-    assign,
-    distances,
-    match_in_place,
-    others,
-    size_differences,
-)
+from trapd.counting.matching import match_in_place, match_moved, others
 from trapd.counting.view import Mask
 from trapd.tally import Tally
-from trapdetect.boxes import (
-    Floats,
-    Indices,
-    areas,
-    intersections,
-    lengths,
-    overlapping_pairs,
-    sides,
-)
+from trapdetect.boxes import Floats, Indices, areas, intersections, overlapping_pairs, sides
 
 
 class Surface(NamedTuple):
@@ -67,7 +52,7 @@ def start(leftovers: Individuals, sighting: Sighting, *, dated: bool) -> tuple[I
     """The first photo of a card counts in full, but for `leftovers` that were counted before."""
     found = sighting.found
     rows, columns = match_in_place(leftovers, found, _SAME_SPOT)
-    leftovers.sight(rows, found[columns], sighting.time)
+    leftovers.sight(rows, found[columns])
     unseen = found[others(len(found), columns)]
     everyone = leftovers + Individuals.first_sighted(unseen, sighting.time, dated)
     return everyone, everyone.settle(np.append(leftovers.counted, unseen.counted), len(unseen))
@@ -90,10 +75,12 @@ def update(
 
     vanished = _vanished(card, known, rows, comparison)
     known.gone[vanished] = True
-    movers, landings = _moved(known.boxes[vanished], found.boxes[landed], surface.reach)
+    movers, landings = match_moved(
+        known.boxes[vanished], found.boxes[landed], surface.reach, size_change=0.5
+    )
     seen_rows = np.append(rows[~buried], vanished[movers])
     seen_columns = np.append(columns[~buried], np.flatnonzero(landed)[landings])
-    known.sight(seen_rows, found[seen_columns], sighting.time)
+    known.sight(seen_rows, found[seen_columns])
     known = known[known.counted | (~known.gone & (known.misses < _FORGET_SPECKS))]
 
     unseen = others(len(found), seen_columns)
@@ -113,11 +100,6 @@ def _vanished(card: Card, known: Individuals, matched: Indices, comparison: Comp
     missing = np.setdiff1d(np.flatnonzero(known.counted & ~known.gone), matched)
     faded = np.isin(missing, card.witnesses[comparison.vanished])
     return missing[faded | comparison.bare(known.boxes[missing])]
-
-
-def _moved(vanished: Floats, landed: Floats, reach: float) -> Pairs:
-    way = distances(vanished, landed) / lengths(vanished)[:, None] / reach
-    return assign(np.where(size_differences(vanished, landed) < 0.5, way, np.inf), limit=1)
 
 
 def _reconsider(known: Individuals, sighting: Sighting, surface: Surface) -> Mask:

@@ -30,6 +30,12 @@ def match_in_place(known: Individuals, found: Detections, min_iou: float) -> Pai
     return np.array(list(pairs), np.intp), np.array(list(pairs.values()), np.intp)
 
 
+def match_moved(before: Floats, after: Floats, reach: float, size_change: float) -> Pairs:
+    """Nearest pairs of like size, no further apart than `reach` of their own lengths."""
+    way = distances(before, after) / lengths(before)[:, None] / reach
+    return assign(np.where(size_differences(before, after) < size_change, way, np.inf), limit=1)
+
+
 def assign(costs: NDArray[np.floating], limit: float) -> Pairs:
     """The cheapest pairing in which no pair costs more than `limit`."""
     worthwhile = costs < limit

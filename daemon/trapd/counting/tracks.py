@@ -63,7 +63,7 @@ def update(known: Individuals, sighting: Sighting, photos: int) -> tuple[Individ
     way = centres(found.boxes[landings]) - centres(known.boxes[movers])
     known.moves[movers] += 1
     known.travelled[movers] += np.linalg.norm(way, axis=1)
-    known.sight(np.append(resting, movers), found[np.append(columns, landings)], sighting.time)
+    known.sight(np.append(resting, movers), found[np.append(columns, landings)])
     known.gone = known.misses > 0
 
     arrivals = found[loose[others(len(loose), pairs[1])]]

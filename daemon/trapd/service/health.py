@@ -94,8 +94,9 @@ def _today(config: Config, session: Session) -> Counts | None:
 
 
 def _card(config: Config, session: Session, card_id: int) -> CardHealth | None:
-    ends = captures.first_and_last_of_card(session, card_id)
-    if ends is None or config.trap.kind is Kind.LIGHT_SHEET:
+    if config.trap.kind is Kind.LIGHT_SHEET:
+        return None
+    if (ends := captures.first_and_last_of_card(session, card_id)) is None:
         return None
     first, last = ends
     cover, full_at = last.cover or 0, config.trap.full_at

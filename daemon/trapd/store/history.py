@@ -16,7 +16,7 @@ def photos_between(session: Session, start: datetime, end: datetime) -> list[Pho
     connection = session.connection()
     capture = CaptureRow
     in_range = (capture.time >= start) & (capture.time < end)
-    columns = capture.time, capture.quality, capture.card_id, capture.watched_from, capture.cover
+    columns = capture.time, capture.quality, capture.card_id, capture.watched_from
     captures = select(capture.id, *columns, capture.photo).where(in_range).order_by(capture.time)
     photos = {row[0]: Photo(*row[1:], {}, {}, {}) for row in connection.execute(captures)}
 

@@ -28,7 +28,7 @@ class LampPlan:
 
     def why_off(self, when: datetime) -> str | None:
         """The reason, if the lamp will skip its next turn."""
-        start, end, never_dark = next(o for o in self.window.openings(when) if o.end >= when)
+        start, end, never_dark = self.window.current_or_next(when)
         if never_dark:
             return "the sun does not get low enough tonight"
         return "its window closes before it opens at this time of year" if start == end else None

@@ -86,8 +86,11 @@ class Window:
             never_dark = waits_for_dark and (start.stays_light or end.stays_light)
             yield Opening(start.time, max(start.time, end.time), never_dark)
 
+    def current_or_next(self, when: datetime) -> Opening:
+        return next(opening for opening in self.openings(when) if opening.end >= when)
+
     def holds(self, when: datetime) -> bool:
-        return next(o for o in self.openings(when) if o.end >= when).start <= when
+        return self.current_or_next(when).start <= when
 
     @property
     def _ends_next_day(self) -> bool:

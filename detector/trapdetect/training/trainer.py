@@ -21,7 +21,7 @@ _CHECKPOINT_EVERY = 500  # steps
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 30_000
+    steps: int
     batch: int = 16
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
