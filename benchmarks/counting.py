@@ -22,7 +22,7 @@ from trapd.devices.simulated.drawing import HEIGHT, WIDTH
 from trapd.devices.simulated.nights import SimulatedNight
 from trapd.tally import Kind
 from trapdetect import Detections, Detector
-from trapdetect.datasets.coco import read_coco
+from trapdetect.datasets.reading import read_dataset
 
 
 def timelines(data: Path, cards: int = 30, photos: int = 12, seed: int = 0) -> dict:
@@ -31,7 +31,7 @@ def timelines(data: Path, cards: int = 30, photos: int = 12, seed: int = 0) -> d
     own = labelled = 0
     seen, truth = [], []
     with fed_trap() as trap:
-        for number, photo in enumerate(read_coco(data / "yellow-cards/val").photos[:cards]):
+        for number, photo in enumerate(read_dataset(data / "yellow-cards/val").photos[:cards]):
             card = RealCard.of(photo, detector)
             loads = np.array_split(rng.permutation(card.boxes), 2 if number % 3 == 2 else 1)
             for load, boxes in enumerate(loads):
@@ -61,7 +61,7 @@ def timelines(data: Path, cards: int = 30, photos: int = 12, seed: int = 0) -> d
 def unchanged(data: Path, cards: int = 5, photos: int = 200, seed: int = 0) -> dict:
     """For each card: its count in the first photo, and what all later photos add."""
     rng, results = np.random.default_rng(seed), {}
-    for photo in read_coco(data / "yellow-cards/val").photos[1::6][:cards]:
+    for photo in read_dataset(data / "yellow-cards/val").photos[1::6][:cards]:
         card = cv2.imread(str(photo.path))
         with fed_trap() as trap:
             for _ in range(photos):

@@ -9,7 +9,7 @@ from trapdetect.images import Scale
 from trapdetect.tiling import Tiling
 
 METADATA_KEY = "trapwatch"
-FORMAT = 1
+FORMAT = 2  # 1 has no fixed tiles
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Description:
     def __post_init__(self) -> None:
         if not self.classes or len(self.classes) != len(self.thresholds):
             raise ValueError("each class needs one threshold")
+        if not all(isinstance(name, str) and name.isprintable() and name for name in self.classes):
+            raise ValueError("classes need plain names")
         if not all(0 < threshold < 1 for threshold in self.thresholds):
             raise ValueError("thresholds must lie between 0 and 1")
         if min(self.scale.frame_pixels, self.scale.px_per_mm, self.tiling.stride) <= 0:
@@ -33,13 +35,17 @@ class Description:
             raise ValueError("a tile must be wider than its margins")
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)})
+        """In the oldest format that can say it, since traps in the field are seldom upgraded."""
+        said = asdict(self)
+        if not self.tiling.fixed:
+            del said["tiling"]["fixed"]
+        return json.dumps({"format": FORMAT if self.tiling.fixed else 1, **said})
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         try:
             said = json.loads(text)
-            if said["format"] != FORMAT:
+            if said["format"] > FORMAT:
                 raise ModelError(f"its format {said['format']} needs a newer Trapwatch")
             return cls(
                 said["name"],

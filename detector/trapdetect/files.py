@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 # Some cannot be read, but are listed so that they get an error and are not passed over in silence.
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".avif"}
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".avif"}
 
 
 def find_photos(paths: Iterable[Path]) -> list[Path]:
@@ -29,6 +29,6 @@ def _within(folder: Path) -> Iterable[Path]:
     for parent, folders, names in os.walk(folder, onerror=unreadable.append):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
-            if not name.startswith(".") and os.path.splitext(name)[1].lower() in _SUFFIXES:
+            if not name.startswith(".") and os.path.splitext(name)[1].lower() in PHOTO_SUFFIXES:
                 yield Path(parent, name)
     yield from (Path(error.filename) for error in unreadable)  # reading it will say why

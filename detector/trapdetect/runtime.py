@@ -6,6 +6,7 @@ from pathlib import Path
 
 import onnxruntime
 
+from trapdetect.checksum import CHECKSUM_KEY, matches
 from trapdetect.description import METADATA_KEY, Description
 from trapdetect.errors import ModelError
 from trapdetect.lighting import Pixels
@@ -25,10 +26,7 @@ class Model:
         try:
             content = path.read_bytes()
             self._session = _open(content, threads)
-            metadata = self._session.get_modelmeta().custom_metadata_map
-            if METADATA_KEY not in metadata:
-                raise ModelError("it is an ONNX file, but not one that `trapctl train` made")
-            self.description = Description.from_json(metadata[METADATA_KEY])
+            self.description = _described(self._session, content)
         except (OSError, ModelError) as error:
             raise ModelError(f"cannot use the model {path}: {error}") from None
         self.identity = f"{self.description.name}@{hashlib.sha256(content).hexdigest()[:12]}"
@@ -60,4 +58,30 @@ def _open(content: bytes, threads: int | None) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
     except Exception:  # onnxruntime's errors share no narrower base
-        raise ModelError("it is damaged, or not an ONNX file") from None
+        raise ModelError(_what_else(content)) from None
+
+
+def _what_else(content: bytes) -> str:
+    if content.startswith((b"PK", b"\x80")):
+        return "it is a PyTorch file, a pickle or a zip, and only ONNX is ever loaded"
+    if content[8:10] == b'{"':
+        return "it holds float weights for training; give the .onnx file from the same run"
+    return "it is damaged, or not an ONNX file"
+
+
+def _described(session: onnxruntime.InferenceSession, content: bytes) -> Description:
+    try:
+        metadata = session.get_modelmeta().custom_metadata_map
+    except UnicodeDecodeError:
+        raise ModelError("its description is damaged") from None
+    if METADATA_KEY not in metadata:
+        raise ModelError("it is an ONNX file, but not one that `trapctl train` made")
+    if CHECKSUM_KEY in metadata and not matches(content, metadata[CHECKSUM_KEY]):
+        raise ModelError("it is damaged: its checksum does not match. Copy it again")
+    description = Description.from_json(metadata[METADATA_KEY])
+    inputs = [(port.name, port.type) for port in session.get_inputs()]
+    widths = {port.name: port.shape[-1:] for port in session.get_outputs()}
+    expected = {"boxes": [4], "scores": [len(description.classes)]}
+    if inputs != [("pixels", "tensor(uint8)")] or widths != expected:
+        raise ModelError("its inputs and outputs are not what its description says")
+    return description

@@ -10,9 +10,11 @@ import cv2
 import numpy as np
 
 from trapdetect.boxes import Floats, centres
-from trapdetect.lighting import Pixels
+from trapdetect.lighting import PAPER, Pixels
 
 Candidates = tuple[Floats, Floats]  # boxes, and a score for each class
+
+LETTERBOX = (PAPER,) * 3
 
 # Neighbours may place one insect's centre either side of a seam. Both keep it, and
 # suppression then removes one; otherwise both could drop it.
@@ -28,9 +30,15 @@ class _Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Tiling:
-    stride: int
-    tile: int
-    margin: int
+    stride: int  # a tile's sides are multiples of this
+    tile: int  # the longest side to run at once
+    margin: int  # context that a tile needs around the part that it answers for
+    fixed: bool = False  # every tile has the full size, and a smaller image is letterboxed
+
+    @property
+    def border(self) -> int:
+        """How OpenCV fills in beyond the image, in training and on a trap alike."""
+        return cv2.BORDER_CONSTANT if self.fixed else cv2.BORDER_REPLICATE
 
     def run(self, pixels: Pixels, network: Callable[[Pixels], Candidates]) -> Candidates:
         """Each tile answers only for the boxes centred in its own part, away from its cut edges."""
@@ -47,20 +55,27 @@ class Tiling:
     def _spans(self, length: int) -> Iterator[_Span]:
         inner = length - 2 * self.margin
         tiles = max(1, math.ceil(inner / (self.tile - 2 * self.margin)))
-        step = math.ceil(inner / tiles / self.stride) * self.stride
+        if self.fixed:
+            size, step = self.tile, (length - self.tile) / max(tiles - 1, 1)
+        else:
+            step = math.ceil(inner / tiles / self.stride) * self.stride
+            size = int(step) + 2 * self.margin
+        margin = (size - step) / 2
         for index in range(tiles):
             start = index * step
             first, last = index == 0, index == tiles - 1
             yield _Span(
-                start,
-                stop=length if last else start + step + 2 * self.margin,
-                owns_from=0 if first else start + self.margin - _SEAM_SLACK,
-                owns_to=length if last else start + step + self.margin + _SEAM_SLACK,
+                round(start),
+                stop=length if last else round(start) + size,
+                owns_from=0 if first else start + margin - _SEAM_SLACK,
+                owns_to=length if last else start + step + margin + _SEAM_SLACK,
             )
 
     def _padded(self, tile: Pixels) -> Pixels:
-        below, right = (-side % self.stride for side in tile.shape[:2])
+        below, right = (
+            -side % (self.tile if self.fixed else self.stride) for side in tile.shape[:2]
+        )
         if below or right:
-            padded = cv2.copyMakeBorder(tile, 0, below, 0, right, cv2.BORDER_REPLICATE)
+            padded = cv2.copyMakeBorder(tile, 0, below, 0, right, self.border, value=LETTERBOX)
             return np.asarray(padded, np.uint8)
         return np.ascontiguousarray(tile)

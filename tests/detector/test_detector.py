@@ -11,10 +11,10 @@ from tests.support.scenes import card, flies
 from trapd.devices.simulated.drawing import YELLOW, Insect, draw
 from trapdetect import Detector, ModelError
 from trapdetect.boxes import centres
-from trapdetect.datasets.coco import read_coco
+from trapdetect.datasets.reading import read_dataset
 from trapdetect.runtime import BUNDLED
 from trapdetect.tiling import Tiling
-from trapdetect.training.evaluation import evaluate
+from trapdetect.training.exam import Exam
 
 
 @pytest.mark.parametrize("zoom", [0.6, 1, 2])
@@ -43,11 +43,11 @@ def test_small_tiles_find_the_same_as_the_whole_photo(data, detector):
 
 
 def test_accuracy_on_real_cards(data, detector):
-    cards = read_coco(data / "yellow-cards/val")
-    found = [detector.detect(photo.path, min_score=0.03) for photo in cards.photos]
-    assert evaluate(cards, found)["insect"].ap50 >= 0.80
-    assert found[0].counts == detector.detect(cards.photos[0].path).counts
-    assert len(found[0]) > found[0].counted.sum()
+    exam = Exam.sit(detector, read_dataset(data / "yellow-cards/val"))
+    assert exam.scores.map50 >= 0.80
+    first = exam.trials[0].found
+    assert first.counts == detector.detect(exam.photos[0].path).counts
+    assert len(first) > first.counted.sum()
 
 
 def test_a_damaged_foreign_or_newer_model_is_refused(tmp_path):

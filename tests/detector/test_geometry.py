@@ -38,8 +38,8 @@ def test_suppression_leaves_no_doubles_and_weak_boxes_change_no_count(boxes, ran
     assert kept.counts == suppress(found[found.counted]).counts
 
 
-@given(st.integers(32, 1500), st.integers(32, 1500), st.randoms())
-def test_tiles_are_bounded_and_between_them_see_every_spot(width, height, random):
+@given(st.integers(32, 1500), st.integers(32, 1500), st.booleans(), st.randoms())
+def test_tiles_are_bounded_and_between_them_see_every_spot(width, height, fixed, random):
     image = np.zeros((height, width, 3), np.uint8)
     x, y = random.randrange(width), random.randrange(height)
     image[y, x] = 255
@@ -47,9 +47,10 @@ def test_tiles_are_bounded_and_between_them_see_every_spot(width, height, random
     def network(tile):
         assert max(tile.shape) <= 320
         assert tile.shape[0] % 32 == tile.shape[1] % 32 == 0
-        rows, columns = np.nonzero(tile[..., 0])
+        assert not fixed or tile.shape == (320, 320, 3)
+        rows, columns = np.nonzero(tile[..., 0] == 255)
         boxes = np.column_stack([columns, rows, columns + 1, rows + 1]).astype(np.float32)
         return boxes, np.ones((len(boxes), 1), np.float32)
 
-    boxes, _ = Tiling(stride=32, tile=320, margin=64).run(image, network)
+    boxes, _ = Tiling(stride=32, tile=320, margin=64, fixed=fixed).run(image, network)
     assert np.unique(boxes, axis=0).tolist() == [[x, y, x + 1, y + 1]]

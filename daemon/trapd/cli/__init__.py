@@ -7,7 +7,21 @@ from typing import Annotated
 
 import typer
 
-from trapd.cli import counts, detect, export, ingest, init, operate, run, schedule, status, train
+from trapd.cli import (
+    counts,
+    dataset,
+    detect,
+    evaluate,
+    export,
+    ingest,
+    init,
+    model,
+    operate,
+    run,
+    schedule,
+    status,
+    train,
+)
 from trapd.cli.output import complain
 from trapd.errors import ConfigError, TrapError
 from trapdetect.errors import TrapdetectError
@@ -24,9 +38,11 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
 _panel("Set up and run", init.init, run.run, schedule.schedule)
 _panel("Read the catch", status.status, counts.counts, export.export)
 _panel("Work the trap", operate.capture, ingest.ingest, operate.pause, operate.resume)
-_panel("Photos and models", detect.detect, train.train)
+_panel("Photos and models", detect.detect, train.train, evaluate.evaluate)
 card.command("new")(operate.new_card)
 app.add_typer(card, name="card", rich_help_panel="Work the trap")
+app.add_typer(dataset.app, name="dataset", rich_help_panel="Photos and models")
+app.add_typer(model.app, name="model", rich_help_panel="Photos and models")
 
 
 def _show_version(asked: bool) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trapd.agronomy.report import add_up
-from trapd.cli.options import AsJson
+from trapd.cli.options import AsJson, ModelChoice, model_named
 from trapd.cli.output import complain, console, print_json, progress, table
 from trapd.errors import TrapError
 from trapd.tally import Counts
@@ -21,10 +21,9 @@ if TYPE_CHECKING:
 
 
 def detect(
+    context: typer.Context,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos and folders.")],
-    model: Annotated[
-        str, typer.Option(metavar="NAME_OR_FILE", help="Bundled, or .onnx.")
-    ] = "sticky-card",
+    model: ModelChoice = "sticky-card",
     min_score: Annotated[
         float | None,
         typer.Option(min=0, max=1, help="Also list detections too weak to count, down to this."),
@@ -45,7 +44,7 @@ def detect(
     photos = find_photos(paths)
     if not photos:
         raise TrapError(f"no photos in {', '.join(map(str, paths))}")
-    detector = trapdetect.Detector(model, threads=threads)
+    detector = trapdetect.Detector(model_named(context, model), threads=threads)
     counted: dict[Path, Counts] = {}
     with progress(shown=not (as_json and sys.stdout.isatty())) as bar:
         for photo in bar.track(photos, description="Detecting"):

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +34,7 @@ def duration(text: str) -> timedelta:
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ModelChoice = Annotated[str, typer.Option(metavar="NAME_OR_FILE", help="See `model list`.")]
 Since = Annotated[date | None, typer.Option(parser=_date, metavar="DATE", help="The first day.")]
 Until = Annotated[date | None, typer.Option(parser=_date, metavar="DATE", help="The last day.")]
 
@@ -41,6 +43,22 @@ def config_of(context: typer.Context) -> "Config":
     from trapd.config import load_config
 
     return load_config(context.obj)
+
+
+def config_if_any(context: typer.Context) -> "Config | None":
+    from trapd.config.loading import find_config
+
+    return config_of(context) if find_config(context.obj) else None
+
+
+def model_named(context: typer.Context, name: str) -> str:
+    """What to give a `Detector`. The config is read only for a name that may be installed."""
+    from trapdetect.runtime import bundled_models
+
+    if name in bundled_models() or os.path.isfile(name):
+        return name
+    config = config_if_any(context)
+    return config.model_named(name) if config else name
 
 
 def stored_photos(config: "Config", by: By, since: date | None, until: date | None) -> list[Photo]:

@@ -1,63 +1,93 @@
 """`trapctl train`."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from trapd.cli import kit
 from trapd.cli.options import AsJson
-from trapd.cli.output import console, print_json, progress, table
-from trapd.errors import TrapError
+from trapd.cli.output import print_json, progress
 from trapd.text import printable
+from trapdetect.choices import Architecture, Clustering
+
+if TYPE_CHECKING:
+    from trapdetect.training.finishing import Candidate, Trained
 
 
 def train(
-    dataset: Annotated[Path, typer.Argument(help="Holds train/ and val/, with COCO labels.")],
+    dataset: kit.DatasetFolder,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Names the model. Run again to resume.")],
-    arch: Annotated[str, typer.Option(help="The architecture.")] = "compact",
     start_from: Annotated[
         str | None,
-        typer.Option("--from", metavar="MODEL", help="A bundled model, or a .safetensors file."),
+        typer.Option("--from", metavar="MODEL", help="A bundled model, or a file from a run."),
     ] = None,
-    steps: Annotated[int, typer.Option(min=1, help="Of 16 crops each.")] = 24_000,
-    megapixels: Annotated[
-        float, typer.Option(min=0.05, max=50, help="The size that photos are brought to.")
-    ] = 3.145728,
-    px_per_mm: Annotated[float, typer.Option(min=0.1, help="The photos' scale at that size.")] = 8,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    arch: Annotated[
+        Architecture | None, typer.Option(help="Default: that of --from, or compact.")
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        typer.Option(min=0.01, help="Train for this long. Export takes a little more."),
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Train for this many steps.")] = None,
+    batch: Annotated[int | None, typer.Option(min=1, max=512, help="Crops in a step.")] = None,
+    megapixels: kit.Megapixels = None,
+    px_per_mm: Annotated[
+        float | None, typer.Option(min=0.1, max=1000, help="The photos' scale at that size.")
+    ] = None,
+    anchors: Annotated[Clustering | None, typer.Option(help="Fit anchors in this way.")] = None,
+    backbone: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="EfficientNet-B2's weights, when offline.")
+    ] = None,
+    exif: kit.ExifChoice = None,
+    seed: kit.Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Train a detector on labelled photos, and export it as INT8 for a trap."""
-    try:
-        from trapdetect.images import Scale
-        from trapdetect.training import pipeline, trainer
-    except ModuleNotFoundError as error:
-        raise TrapError(
-            f'training needs {error.name}; in the clone, run pip install ".[train]"'
-        ) from None
+    with kit.training_kit(), progress() as bar:
+        from trapd.cli.training_progress import TrainingProgress
+        from trapdetect.training import pipeline
+        from trapdetect.training.plan import Plan
 
-    scale = Scale(round(megapixels * 1e6), px_per_mm)
-    plan = pipeline.Plan(dataset, out, arch, scale, trainer.Recipe(steps, seed=seed), start_from)
-    with progress() as bar:
-        task = bar.add_task("Loading photos", total=steps)
+        plan = Plan(
+            dataset, out, arch, start_from, backbone, anchors,
+            steps, minutes, batch, megapixels, px_per_mm, exif, seed,
+        )  # fmt: skip
+        trained = pipeline.train(plan, TrainingProgress(bar))
+    if trained and as_json:
+        print_json(
+            {
+                "model": str(trained.chosen.file),
+                "int8": _scores(trained.int8),
+                "fp32": _scores(trained.fp32),
+                "test": trained.test and kit.as_dict(trained.test.scores),
+                "report": str(trained.report),
+            }
+        )
+    elif trained:
+        _show(trained)
 
-        def on_step(step: int, loss: float) -> None:
-            bar.update(task, completed=step, description=f"Training (loss {loss:.2f})")
-            if bar.disable and step % 500 == 0:
-                console(stderr=True).print(f"step {step} of {steps}: loss {loss:.2f}")
 
-        try:
-            trained = pipeline.train(plan, on_step)
-        except OSError as error:
-            raise TrapError(f"cannot write to {out}: {error.strerror}") from None
+def _scores(candidate: "Candidate") -> dict[str, dict[str, float]]:
+    scores = kit.as_dict(candidate.exam.scores)
+    return {name: score | {"threshold": score["best_threshold"]} for name, score in scores.items()}
 
-    if as_json:
-        print_json(asdict(trained) | {"model": str(trained.model)})
-        return
-    shown = table("Class", "AP50", "AP50 in fp32", "Count error", "Threshold")
-    for name, score in trained.int8.items():
-        figures = f"{score.ap50:.3f}", f"{trained.fp32[name].ap50:.3f}", f"{score.count_error:.1%}"
-        shown.add_row(printable(name), *figures, f"{score.threshold:.2f}")
-    console().print(shown)
-    print(f"The model for a trap is {printable(trained.model)}")
+
+def _show(trained: "Trained") -> None:
+    chosen = trained.chosen
+    other = trained.fp32 if chosen is trained.int8 else trained.int8
+    columns = {
+        f"AP50 in {other.description.precision}": {
+            name: f"{score.ap50:.3f}" for name, score in other.exam.scores.classes.items()
+        },
+        "Threshold": {n: f"{s.best_threshold:.2f}" for n, s in chosen.exam.scores.classes.items()},
+    }
+    print("On the validation photos, which also chose the thresholds:")
+    kit.show(chosen.exam.scores, **columns)
+    if trained.test:
+        print("On the test photos:")
+        kit.show(trained.test.scores)
+    if chosen is trained.fp32:
+        print("INT8 loses too much on this model, so use the float one, which is slower.")
+    print(f"Curves and the worst mistakes are in {printable(trained.report)}")
+    print(f"The model for a trap is {printable(chosen.file)}")

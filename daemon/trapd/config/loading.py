@@ -1,5 +1,6 @@
 """Reads the config file, and explains what is wrong with it."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import get_args
@@ -26,8 +27,12 @@ _EXAMPLES = {
 }
 
 
+def find_config(given: Path | None) -> Path | None:
+    return given or next((p for p in (LOCAL_FILE, SYSTEM_FILE) if os.path.exists(p)), None)
+
+
 def load_config(path: Path | None) -> Config:
-    path = path or next((p for p in (LOCAL_FILE, SYSTEM_FILE) if p.exists()), None)
+    path = find_config(path)
     if path is None:
         raise ConfigError(
             f"no {LOCAL_FILE} here and no {SYSTEM_FILE}; run `trapctl init`, or give --config FILE"

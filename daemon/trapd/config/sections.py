@@ -1,5 +1,6 @@
 """The config file's sections. docs/configuration.md describes each key."""
 
+import os
 from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
@@ -186,7 +187,17 @@ class Config(Section):
         """A bundled model's name, or a file's path."""
         if (chosen := self.detector.model) is None:
             return "sticky-card" if self.trap.kind is Kind.STICKY else "light-sheet"
-        return str(self._folder / Path(chosen).expanduser()) if Path(chosen).suffix else chosen
+        if Path(chosen).suffix:
+            return str(self._folder / Path(chosen).expanduser())
+        return self.model_named(chosen)
+
+    def installed_model(self, name: str) -> Path:
+        return self.storage.dir / "models" / f"{name}.onnx"
+
+    def model_named(self, name: str) -> str:
+        """The file of the model installed under this name, or else the name."""
+        installed = self.installed_model(name)
+        return str(installed) if os.path.isfile(installed) else name
 
     @property
     def timetable(self) -> Timetable:

@@ -1,60 +1,93 @@
-"""COCO labels."""
+"""COCO labels: one JSON file for many photos."""
 
 import json
-import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from trapdetect.datasets.labels import IGNORE, Dataset, LabelledPhoto
+from trapdetect.datasets.entries import (
+    Entry,
+    Label,
+    Problems,
+    class_name,
+    flag,
+    number,
+    read_bytes,
+    stated_size,
+)
+from trapdetect.datasets.folder import Folder
+from trapdetect.datasets.labels import Dataset
 from trapdetect.errors import DatasetError
 
-
-def read_coco(folder: Path, classes: tuple[str, ...] | None = None) -> Dataset:
-    """Read every `annotations.json` under `folder`, numbering by `classes` if they are given."""
-    files = sorted(folder.rglob("*annotations*.json"))
-    if not files:
-        raise DatasetError(f"{folder} holds no COCO labels (annotations.json)")
-    labelled = {photo: labels for file in files for photo, labels in _read_file(file).items()}
-    named = {name for labels in labelled.values() for name, _ in labels if name is not None}
-    if not named:
-        raise DatasetError(f"{folder}: no insect is labelled")
-    classes = classes or tuple(sorted(named))
-    if unknown := named - set(classes):
-        raise DatasetError(f"{folder}: no training labels for {', '.join(sorted(unknown))}")
-    photos = [
-        LabelledPhoto(
-            path,
-            np.array([box for _, box in labels], np.float32).reshape(-1, 4),
-            np.array([IGNORE if n is None else classes.index(n) for n, _ in labels], np.intp),
-        )
-        for path, labels in labelled.items()
-    ]
-    return Dataset(classes, photos)
+_USUAL_NAMES = "annotations", "instances", "result", "coco"
 
 
-def _read_file(file: Path) -> dict[Path, list[tuple[str | None, list[float]]]]:
+def read(folder: Folder, problems: Problems) -> Iterator[Entry]:
+    for file in folder.with_suffix(".json"):
+        with problems.noted(file):
+            content = read_bytes(file)
+            if b'"annotations"' in content or any(n in file.stem.lower() for n in _USUAL_NAMES):
+                yield from _read_file(content, file, folder, problems)
+
+
+def _read_file(content: bytes, file: Path, folder: Folder, problems: Problems) -> list[Entry]:
     try:
-        coco = json.loads(file.read_bytes())
-        names = {category["id"]: _name(category, file) for category in coco["categories"]}
-        paths = {image["id"]: file.parent / image["file_name"] for image in coco["images"]}
-        labels: dict[Path, list[tuple[str | None, list[float]]]] = {p: [] for p in paths.values()}
-        for label in coco["annotations"]:
-            x, y, width, height = map(float, label["bbox"])
-            if not (width > 0 and height > 0 and math.isfinite(x + y + width + height)):
-                raise DatasetError(f"{file}: {label['bbox']} is not a box with an area")
-            name = None if int(label.get("iscrowd") or 0) else names[label["category_id"]]
-            labels[paths[label["image_id"]]].append((name, [x, y, x + width, y + height]))
+        coco = json.loads(content)
+        if not isinstance(coco, dict):
+            raise DatasetError("it is not a COCO file; export the labels as COCO, VOC or YOLO")
+        names = {str(category["id"]): category["name"] for category in coco["categories"]}
+        labels: dict[str, list[Label]] = {str(image["id"]): [] for image in coco["images"]}
+        if len(labels) < len(coco["images"]) or len(names) < len(coco["categories"]):
+            raise DatasetError("two images, or two categories, share an id")
+        for position, label in enumerate(coco["annotations"], 1):
+            with problems.noted(f"{file}, annotation {label.get('id', position)}"):
+                labels[str(label["image_id"])].append(_label(label, names))
+        entries = []
+        for image in coco["images"]:
+            with problems.noted(file):
+                photo = folder.photo_named(image["file_name"], by=file)
+                size = stated_size(image.get("width"), image.get("height"))
+                entries.append(Entry(file, photo, labels[str(image["id"])], size))
     except KeyError as error:
-        raise DatasetError(f"{file}: the key or id {error} is missing") from None
-    except (OSError, ValueError, TypeError) as error:
-        raise DatasetError(f"{file} is not a COCO file: {error}") from None
-    return labels
+        raise DatasetError(f"the key or id {error} is missing") from None
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise DatasetError(f"it is not a COCO file: {error}") from None
+    return entries
 
 
-def _name(category: dict[str, Any], file: Path) -> str:
-    name = str(category["name"] or "").strip()
-    if not name or not name.isprintable():
-        raise DatasetError(f"{file}: category {category['id']} needs a plain name, not {name!r}")
-    return name
+def _label(label: dict[str, Any], names: dict[str, object]) -> Label:
+    if len(label["bbox"]) != 4:
+        raise DatasetError("its bbox needs four numbers")
+    x, y, width, height = map(number, label["bbox"])
+    ignored = flag(label.get("iscrowd")) or flag(label.get("ignore"))
+    name = class_name(names[str(label["category_id"])])
+    return Label(name, (x, y, x + width, y + height), ignored)
+
+
+def photo_folder(part: Path) -> Path:
+    return part
+
+
+def write(dataset: Dataset, root: Path) -> None:
+    names = sorted({name for photo in dataset.photos for name in photo.names})
+    categories = [{"id": index, "name": name} for index, name in enumerate(names, 1)]
+    for split, part in dataset.splits.items():
+        images: list[dict[str, object]] = []
+        labels: list[dict[str, object]] = []
+        for image_id, photo in enumerate(part.photos, 1):
+            size = dict(zip(("width", "height"), photo.size, strict=True))
+            images.append({"id": image_id, "file_name": photo.path.name, **size})
+            for name, box, ignored in zip(photo.names, photo.boxes, photo.ignored, strict=True):
+                x, y, width, height = (round(float(v), 2) for v in (*box[:2], *box[2:] - box[:2]))
+                labels.append(
+                    {
+                        "id": len(labels) + 1,
+                        "image_id": image_id,
+                        "category_id": names.index(name) + 1,
+                        "bbox": [x, y, width, height],
+                        "area": round(width * height, 2),
+                        "iscrowd": int(ignored),
+                    }
+                )
+        coco = {"info": {}, "images": images, "categories": categories, "annotations": labels}
+        (root / (split or "") / "annotations.json").write_text(json.dumps(coco))

@@ -1,79 +1,100 @@
 """Cuts random, augmented training crops from full-size photographs."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trapdetect.boxes import Floats, Indices, areas, centres, lengths
-from trapdetect.datasets.augment import augment
-from trapdetect.datasets.labels import IGNORE, Dataset, LabelledPhoto
-from trapdetect.errors import DatasetError, ImageError
-from trapdetect.images import Scale, load_frame
-from trapdetect.lighting import Pixels, even_out
+from trapdetect.boxes import Floats, areas, centres, lengths, sides
+from trapdetect.datasets.augmentation import MIN_VISIBLE, Augmentation
+from trapdetect.datasets.labels import IGNORE
+from trapdetect.datasets.samples import Sample
+from trapdetect.tiling import LETTERBOX
+
+MIN_LENGTH = 6  # px; a smaller insect is ignored
 
 _ON_AN_INSECT = 0.7  # the other crops fall anywhere, to teach the background
-_MIN_VISIBLE = 0.6  # an insect cut more than this is ignored, not background
-_MIN_LENGTH = 6  # px
-
-
-@dataclass(frozen=True)
-class Sample:
-    pixels: Pixels
-    boxes: Floats
-    class_ids: Indices
-
-
-def prepare(photo: LabelledPhoto, scale: Scale) -> Sample:
-    """The photo as the network will see it on a trap."""
-    try:
-        frame = load_frame(photo.path, scale)
-    except ImageError as error:
-        raise DatasetError(f"{photo.path}: {error}") from None
-    boxes = photo.boxes * np.array(frame.zoom * 2, np.float32)
-    return Sample(even_out(frame.pixels), boxes, photo.class_ids)
 
 
 class Crops:
-    def __init__(self, dataset: Dataset, scale: Scale, side: int) -> None:
-        self._side = side
-        self._photos = [prepare(photo, scale) for photo in dataset.photos]
+    """The photos' pixels wait in `scratch`, so that memory does not limit their number."""
+
+    def __init__(self, photos: Iterable[Sample], side: int, border: int, scratch: Path) -> None:
+        self.side, self._border, self._scratch = side, border, scratch
+        self.labels = []
+        scratch.mkdir(parents=True, exist_ok=True)
+        for index, photo in enumerate(photos):
+            np.save(scratch / f"{index}.npy", photo.pixels)
+            self.labels.append((photo.boxes, photo.class_ids))
         # Crowded cards are drawn more often, but not so often that the sparse ones are lost.
-        weights = np.sqrt([len(photo.boxes) + 5 for photo in self._photos])
+        weights = np.sqrt([len(boxes) + 5 for boxes, _ in self.labels])
         self._chances = weights / weights.sum()
 
     @property
     def fingerprint(self) -> int:
         """Changes with the labels or their scale."""
-        return zlib.crc32(b"".join(p.boxes.tobytes() + p.class_ids.tobytes() for p in self._photos))
+        return zlib.crc32(b"".join(boxes.tobytes() + ids.tobytes() for boxes, ids in self.labels))
 
-    def draw(self, rng: Generator) -> Sample:
-        photo = self._photos[rng.choice(len(self._photos), p=self._chances)]
-        view = self._random_view(photo, rng)
-        size = self._side, self._side
-        pixels = cv2.warpAffine(photo.pixels, view, size, borderMode=cv2.BORDER_REPLICATE)
+    def draw(self, rng: Generator, augmentation: Augmentation) -> Sample:
+        if rng.random() < augmentation.mosaic:
+            crop = self._mosaic(rng, augmentation)
+        else:
+            crop = self._cut(self.side, self.side, rng, augmentation)
+        return augmentation.retouch(crop, rng)
 
-        corners = photo.boxes.reshape(-1, 2, 2) @ view[:, :2].T + view[:, 2]
-        whole = np.concatenate([corners.min(axis=1), corners.max(axis=1)], axis=1)
-        boxes = whole.clip(0, self._side)
+    def _mosaic(self, rng: Generator, augmentation: Augmentation) -> Sample:
+        pixels = np.empty((self.side, self.side, 3), np.uint8)
+        boxes, class_ids = [], []
+        seams = rng.integers(self.side * 3 // 10, self.side * 7 // 10, 2).tolist()
+        for (x1, x2), (y1, y2) in product(*([(0, at), (at, self.side)] for at in seams)):
+            piece = self._cut(x2 - x1, y2 - y1, rng, augmentation)
+            pixels[y1:y2, x1:x2] = piece.pixels
+            boxes.append(piece.boxes + np.array([x1, y1, x1, y1]))
+            class_ids.append(piece.class_ids)
+        return Sample(pixels, np.concatenate(boxes), np.concatenate(class_ids))
+
+    def _cut(self, width: int, height: int, rng: Generator, augmentation: Augmentation) -> Sample:
+        index = rng.choice(len(self.labels), p=self._chances)
+        photo = Sample(np.load(self._scratch / f"{index}.npy", mmap_mode="r"), *self.labels[index])
+        view = _random_view(photo, augmentation.warp(rng), np.array([width, height]), rng)
+        pixels = cv2.warpPerspective(
+            photo.pixels, view, (width, height), borderMode=self._border, borderValue=LETTERBOX
+        )
+        whole = _warped(photo.boxes, view)
+        boxes = whole.clip(0, [width, height] * 2)
         visible = areas(boxes) / areas(whole)
-        clear = (visible >= _MIN_VISIBLE) & (lengths(boxes) >= _MIN_LENGTH)
+        clear = (visible >= MIN_VISIBLE) & (lengths(boxes) >= MIN_LENGTH)
         class_ids = np.where(clear, photo.class_ids, IGNORE)
         inside = visible > 0
-        return Sample(augment(np.asarray(pixels, np.uint8), rng), boxes[inside], class_ids[inside])
+        return Sample(np.asarray(pixels, np.uint8), boxes[inside], class_ids[inside])
 
-    def _random_view(self, photo: Sample, rng: Generator) -> Floats:
-        """An affine map from photo to crop. Only quarter turns, since they keep boxes tight."""
-        low, high = (0.6, 2.4) if rng.random() < 0.2 else (0.85, 1.18)
-        zoom = np.exp(rng.uniform(np.log(low), np.log(high)) + rng.normal(0, 0.04, 2))
-        linear = rng.permutation(np.diag(zoom * rng.choice([-1, 1], 2)))
-        reach = self._side / 2 / zoom
-        extent = np.array(photo.pixels.shape[1::-1])
-        if len(photo.boxes) and rng.random() < _ON_AN_INSECT:
-            centre = rng.choice(centres(photo.boxes)) + rng.uniform(-0.8, 0.8, 2) * reach
-        else:
-            centre = rng.uniform(0, extent)
-        centre = np.minimum(np.maximum(centre, reach), extent - reach)
-        return np.column_stack([linear, self._side / 2 - linear @ centre]).astype(np.float32)
+
+def _random_view(photo: Sample, warp: Floats, size: Floats, rng: Generator) -> Floats:
+    """The map from photo to crop, as a 3 by 3 matrix."""
+    reach = np.abs(np.linalg.inv(warp[:2, :2])) @ size / 2
+    extent = np.array(photo.pixels.shape[1::-1])
+    if len(photo.boxes) and rng.random() < _ON_AN_INSECT:
+        centre = rng.choice(centres(photo.boxes)) + rng.uniform(-0.8, 0.8, 2) * reach
+    else:
+        centre = rng.uniform(0, extent)
+    centre = np.minimum(np.maximum(centre, reach), extent - reach).round()
+    return _shift(size // 2) @ warp @ _shift(-centre)
+
+
+def _shift(by: Floats) -> Floats:
+    return np.array([[1, 0, by[0]], [0, 1, by[1]], [0, 0, 1]], np.float64)
+
+
+def _warped(boxes: Floats, view: Floats) -> Floats:
+    """Boxes around the ellipses that fill `boxes`; those around their corners would be loose."""
+    half = sides(boxes) / 2
+    # OpenCV maps pixels by their centres, which lie half a pixel inside a box's coordinates.
+    points = centres(boxes) - 0.5 + np.stack([half * (0, 0), half * (1, 0), half * (0, 1)])
+    mapped = points @ view[:, :2].T + view[:, 2]
+    centre, *axis_ends = mapped[..., :2] / mapped[..., 2:] + 0.5
+    reach = np.hypot(*(end - centre for end in axis_ends))
+    return np.concatenate([centre - reach, centre + reach], axis=1)

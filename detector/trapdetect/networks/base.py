@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 from torch import Tensor, nn
 
 from trapdetect.lighting import PAPER
+from trapdetect.tiling import Tiling
 
 # A network's input is (byte - INPUT_ZERO) * INPUT_SCALE, so its zero padding is bare card.
 INPUT_ZERO = PAPER
@@ -19,16 +20,22 @@ class Targets(NamedTuple):
     class_ids: Tensor  # batch, labels
 
 
+class ClassRows(NamedTuple):
+    """A layer's outputs come in groups: some that all classes share, then one for each class."""
+
+    groups: int
+    shared: int
+
+
 class Network(nn.Module, ABC):
     """An architecture owns its decoding and its loss, anchors included.
 
     The exported graph ends with `decode`, so the runtime needs to know nothing of either.
     """
 
-    stride: ClassVar[int]  # input sides are multiples of this
-    tile: ClassVar[int]  # the longest side to run at once
-    margin: ClassVar[int]  # context that a tile needs around the part that it answers for
+    tiling: ClassVar[Tiling]
     crop: ClassVar[int]  # the side of a training crop
+    int8_from: ClassVar[str] = ""  # the first layer to quantise, where earlier ones cannot bear it
 
     @abstractmethod
     def __init__(self, classes: int) -> None:
@@ -44,3 +51,15 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def loss(self, maps: list[Tensor], targets: Targets) -> Tensor: ...
+
+    @abstractmethod
+    def class_layers(self) -> dict[str, ClassRows]:
+        """The layers whose outputs depend on the classes, by name."""
+
+    def pretrained_layers(self) -> list[nn.Module]:
+        """Those that come from ImageNet, and so learn more slowly."""
+        return []
+
+    def early_layers(self) -> list[nn.Module]:
+        """What a recipe may freeze at first."""
+        return []

@@ -1,21 +1,36 @@
-"""Layers that quantise without loss: plain convolutions, ReLU and addition."""
+"""Layers that the architectures share."""
+
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
+Activation = Callable[[], nn.Module]
 
-def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    return _activated(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False))
+_RELU = partial(nn.ReLU, inplace=True)
+
+
+def conv(
+    inputs: int,
+    outputs: int,
+    kernel: int = 3,
+    stride: int = 1,
+    *,
+    groups: int = 1,
+    activation: Activation = _RELU,
+) -> nn.Sequential:
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    return _activated(layer, activation)
 
 
 def stem(outputs: int, patch: int) -> nn.Sequential:
-    return _activated(_Patches(3, outputs, patch, patch, bias=False))
+    return _activated(_Patches(3, outputs, patch, patch, bias=False), _RELU)
 
 
-def _activated(layer: nn.Conv2d) -> nn.Sequential:
-    norm = nn.BatchNorm2d(layer.out_channels, momentum=0.03)
-    return nn.Sequential(layer, norm, nn.ReLU(inplace=True))
+def _activated(layer: nn.Conv2d, activation: Activation) -> nn.Sequential:
+    return nn.Sequential(layer, nn.BatchNorm2d(layer.out_channels, momentum=0.03), activation())
 
 
 class _Patches(nn.Conv2d):
@@ -43,10 +58,17 @@ def doubled(features: Tensor) -> Tensor:
 
 
 class Residual(nn.Module):
-    def __init__(self, channels: int, depth: int) -> None:
+    def __init__(self, body: nn.Module) -> None:
         super().__init__()
-        self.body = nn.Sequential(*(conv(channels, channels) for _ in range(depth)))
+        self.body = body
 
     def forward(self, features: Tensor) -> Tensor:
         refined: Tensor = features + self.body(features)
         return refined
+
+
+def plus_input(body: nn.Module) -> Residual:
+    """A residual block that starts close to doing nothing, so that a deep stack learns at once."""
+    last = [m for m in body.children() if isinstance(m, nn.Sequential)][-1]
+    nn.init.constant_(last.get_parameter("1.weight"), 0.2)
+    return Residual(body)

@@ -1,27 +1,30 @@
-"""Our own detector: a small feature pyramid with one anchor-free head at stride 8."""
+"""Our own detector: a small feature pyramid with one anchor-free head at stride 8.
+
+It has only plain convolutions, ReLU and addition, which quantise without loss.
+"""
 
 import torch
 from torch import Tensor, nn
 
-from trapdetect.networks.base import Network, Targets
+from trapdetect.networks.base import ClassRows, Network, Targets
 from trapdetect.networks.blocks import Residual, conv, doubled, stem
 from trapdetect.networks.task_aligned import task_aligned_loss
+from trapdetect.tiling import Tiling
 
 _CELL = 8  # px
 _USUAL_INSECT = 32  # px; what a raw size of zero means
 
 
 class Compact(Network):
-    stride = 32
-    tile = 2560
-    margin = 192  # the receptive field's radius, so tiling changes nothing
+    # The margin is the receptive field's radius, so tiling changes nothing.
+    tiling = Tiling(stride=32, tile=2560, margin=192)
     crop = 256
 
     def __init__(self, classes: int) -> None:
         super().__init__(classes)
-        self.fine = nn.Sequential(stem(32, patch=4), conv(32, 48, 3, 2), Residual(48, 1))
-        self.middle = nn.Sequential(conv(48, 64, 3, 2), Residual(64, 2))
-        self.coarse = nn.Sequential(conv(64, 96, 3, 2), Residual(96, 2), conv(96, 64, 1))
+        self.fine = nn.Sequential(stem(32, patch=4), conv(32, 48, 3, 2), _residual(48, 1))
+        self.middle = nn.Sequential(conv(48, 64, 3, 2), _residual(64, 2))
+        self.coarse = nn.Sequential(conv(64, 96, 3, 2), _residual(96, 2), conv(96, 64, 1))
         self.merge = nn.Sequential(conv(64, 64), conv(64, 48, 1))
         self.head = conv(48, 48)
         self.box = nn.Conv2d(48, 4, 1)
@@ -51,6 +54,13 @@ class Compact(Network):
         boxes, _ = self.decode(maps)
         points = _rows(_cell_centres(maps[0]))[0]
         return task_aligned_loss(boxes, _rows(maps[1]), points, _CELL, targets)
+
+    def class_layers(self) -> dict[str, ClassRows]:
+        return {"score": ClassRows(groups=1, shared=0)}
+
+
+def _residual(channels: int, depth: int) -> nn.Module:
+    return Residual(nn.Sequential(*(conv(channels, channels) for _ in range(depth))))
 
 
 def _cell_centres(like: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
 
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.networks.base import Targets
+from trapdetect.networks.overlap import centres, distance_iou, iou, sides
 
 _CELLS_PER_LABEL = 6
 _BOX_WEIGHT = 2.5
@@ -27,13 +28,13 @@ def task_aligned_loss(
         truth = targets.boxes.gather(1, label[..., None].expand(-1, -1, 4))
 
     score_loss = binary_cross_entropy_with_logits(logits, wanted, reduction="none")[~ignored].sum()
-    box_loss = (_distance_iou_loss(boxes[positive], truth[positive]) * quality[positive]).sum()
+    box_loss = ((1 - distance_iou(boxes[positive], truth[positive])) * quality[positive]).sum()
     return (score_loss + _BOX_WEIGHT * box_loss) / quality.sum().clamp(min=1)
 
 
 def _covers(labels: Tensor, points: Tensor, cell: int) -> Tensor:
     """Which cells lie in which label (batch, labels, cells). The smallest label still gets one."""
-    centre, half = (labels[..., :2] + labels[..., 2:]) / 2, (labels[..., 2:] - labels[..., :2]) / 2
+    centre, half = centres(labels), sides(labels) / 2
     reach = half.clamp(min=0.6 * cell) * (half > 0)
     return ((points - centre[:, :, None]).abs() < reach[:, :, None]).all(dim=-1)
 
@@ -44,7 +45,7 @@ def _assign(
     """For each cell, its label's row and the score that it should give (0 for background)."""
     image, label, cell = (covers & (targets.class_ids != IGNORE)[..., None]).nonzero().unbind(1)
     overlap, fitness = boxes.new_zeros(2, *covers.shape).unbind()
-    shared = _iou(boxes[image, cell], targets.boxes[image, label]).clamp(min=0.01)
+    shared = iou(boxes[image, cell], targets.boxes[image, label]).clamp(min=0.01)
     score = scores[image, cell, targets.class_ids[image, label]]
     overlap[image, label, cell] = shared
     fitness[image, label, cell] = score.clamp(min=1e-6).sqrt() * shared**4
@@ -57,14 +58,3 @@ def _assign(
         fitness / fitness.amax(2, keepdim=True).clamp(min=1e-20) * overlap.amax(2, keepdim=True)
     )
     return owner[:, 0], quality.gather(1, owner)[:, 0]
-
-
-def _iou(a: Tensor, b: Tensor) -> Tensor:
-    shared = (a[:, 2:].minimum(b[:, 2:]) - a[:, :2].maximum(b[:, :2])).clamp(min=0).prod(1)
-    return shared / ((a[:, 2:] - a[:, :2]).prod(1) + (b[:, 2:] - b[:, :2]).prod(1) - shared)
-
-
-def _distance_iou_loss(a: Tensor, b: Tensor) -> Tensor:
-    diagonal = (a[:, 2:].maximum(b[:, 2:]) - a[:, :2].minimum(b[:, :2])).square().sum(1)
-    apart = ((a[:, :2] + a[:, 2:] - b[:, :2] - b[:, 2:]) / 2).square().sum(1)
-    return 1 - _iou(a, b) + apart / diagonal

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 from torch import Tensor
 
+from trapdetect.checksum import CHECKSUM_KEY, checksum_of
 from trapdetect.description import METADATA_KEY, Description
 from trapdetect.lighting import Pixels
 from trapdetect.networks.base import INPUT_SCALE, INPUT_ZERO, Network
@@ -38,14 +40,16 @@ class _Calibration(CalibrationDataReader):  # type: ignore[misc]
 
 
 def export_float(network: Network, description: Description, path: Path) -> None:
-    rows, columns = (network.stride * torch.export.Dim(name) for name in ("rows", "columns"))
+    tiling = network.tiling
+    rows, columns = (tiling.stride * torch.export.Dim(name) for name in ("rows", "columns"))
+    width = network.crop if tiling.fixed else network.crop + tiling.stride
     with _quiet():
         program = torch.onnx.export(
             _Deployed(network).eval(),
-            (torch.zeros(1, network.crop, network.crop + network.stride, 3),),
+            (torch.zeros(1, network.crop, width, 3),),
             input_names=["images"],
             output_names=["boxes", "scores"],
-            dynamic_shapes=[{1: rows, 2: columns}],
+            dynamic_shapes=None if tiling.fixed else [{1: rows, 2: columns}],
             opset_version=18,
             verbose=False,
         )
@@ -56,7 +60,7 @@ def export_float(network: Network, description: Description, path: Path) -> None
         del item.metadata_props[:]  # stack traces, with the paths of the training machine
 
     # The input is declared as already quantised, so that INT8 layers read the bytes as they are.
-    shape: list[int | str] = [1, "height", "width", 3]
+    shape: list[int | str] = [1, width, width, 3] if tiling.fixed else [1, "height", "width", 3]
     graph.input[0].CopyFrom(helper.make_tensor_value_info("pixels", TensorProto.UINT8, shape))
     graph.initializer.append(numpy_helper.from_array(_INPUT_SCALE, "pixel_scale"))
     graph.initializer.append(numpy_helper.from_array(_INPUT_ZERO, "pixel_zero"))
@@ -69,18 +73,19 @@ def export_float(network: Network, description: Description, path: Path) -> None
 
 
 def export_int8(
-    source: Path, crops: Iterable[Pixels], description: Description, path: Path
+    source: Path, crops: Iterable[Pixels], first_layer: str, description: Description, path: Path
 ) -> None:
     """Quantise the float model at `source`, with ranges calibrated on training crops."""
     graph = onnx.load(source).graph
-    backbone = _feeding_convolutions(graph)
+    early = takewhile(lambda node: first_layer not in " ".join(node.input), graph.node)
+    stays_float = {"read_pixels", *(node.name for node in early)}
     as_given = [{"scale": _INPUT_SCALE, "zero_point": _INPUT_ZERO}]
     with _quiet():
         quantize_static(
             source,
             path,
             _Calibration(crops),
-            nodes_to_quantize=backbone - {"read_pixels"},
+            nodes_to_quantize=_feeding_convolutions(graph) - stays_float,
             per_channel=True,
             reduce_range=True,  # 8-bit weights overflow on x86 without VNNI
             activation_type=QuantType.QUInt8,
@@ -108,7 +113,9 @@ def _feeding_convolutions(graph: onnx.GraphProto) -> set[str]:
 
 
 def _save(model: onnx.ModelProto, description: Description, path: Path) -> None:
-    helper.set_model_props(model, {METADATA_KEY: description.to_json()})
+    del model.metadata_props[:]
+    checksum = checksum_of(model.SerializeToString())  # the metadata is written last
+    helper.set_model_props(model, {METADATA_KEY: description.to_json(), CHECKSUM_KEY: checksum})
     onnx.save(model, path)
 
 

@@ -1,105 +1,140 @@
 """The one training loop, for every architecture."""
 
+import copy
+import itertools
 import math
+import os
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader
 
-from trapdetect.datasets.crops import Crops, Sample
-from trapdetect.datasets.labels import IGNORE
-from trapdetect.errors import DatasetError
-from trapdetect.networks.base import INPUT_SCALE, INPUT_ZERO, Network, Targets
+from trapdetect.errors import ModelError
+from trapdetect.networks.base import Network, Targets
+from trapdetect.training.batches import Batches, as_input
+from trapdetect.training.checkpoint import Checkpoint, History
+from trapdetect.training.recipes import Budget, Recipe
+from trapdetect.training.team import Team
 
-_CHECKPOINT_EVERY = 500  # steps
+_CHECKPOINT_EVERY = 60  # seconds
+_PROBES = 8
+_PRETRAINED_PACE = 0.2  # of the learning rate
+_AVERAGED_SHARE = 1 / 30  # the result is the mean of the weights over about this much of the run
 
 
 @dataclass(frozen=True)
-class Recipe:
-    steps: int
-    batch: int = 16
-    learning_rate: float = 3e-3
-    weight_decay: float = 0.05
-    seed: int = 0
-
-    def rate_at(self, step: int) -> float:
-        warm_up = min(1, (step + 1) / (0.02 * self.steps))
-        return (
-            self.learning_rate * warm_up * (0.505 + 0.495 * math.cos(math.pi * step / self.steps))
-        )
+class Run:
+    recipe: Recipe
+    budget: Budget
+    batches: Batches
+    checkpoint: Path
+    settings: dict[str, Any]  # whatever must be the same for the run to be resumed
+    probe: Callable[[Network], float]  # a quick mAP50, for the curves
 
 
-def fit(
-    network: Network,
-    crops: Crops,
-    recipe: Recipe,
-    checkpoint: Path,
-    on_step: Callable[[int, float], None],
-) -> None:
-    """Train `network` in place, going on from `checkpoint` if it exists."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = _optimiser(network, recipe)
-    moving_average = get_ema_multi_avg_fn(1 - min(0.5, 30 / recipe.steps))  # type: ignore[no-untyped-call]
-    average = AveragedModel(network, multi_avg_fn=moving_average, use_buffers=True)
-    parts: dict[str, torch.nn.Module | torch.optim.Optimizer]
-    parts = {"network": network, "average": average, "optimiser": optimiser}
+class Trainer:
+    def __init__(self, network: Network, run: Run, team: Team) -> None:
+        self._run, self._team = run, team
+        self._network = network.to(team.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self._average = copy.deepcopy(network).eval()
+        self._optimiser = _optimiser(network, run.recipe)
+        self._scaler = torch.amp.GradScaler(team.device.type, enabled=team.mixed_precision)
+        self._frozen: bool | None = None
+        self.history = History()
+        if saved := team.leaders(team.leads and Checkpoint.load(run.checkpoint, run.settings)):
+            self._restore(saved)
 
-    # The starting weights stand for the architecture, the classes and what was fine-tuned.
-    start = sum(float(p.detach().cpu().double().abs().sum()) for p in network.parameters())
-    run = {**asdict(recipe), "data": crops.fingerprint, "start": f"{start:.6g}"}
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
-        if saved.get("run") != run:
-            raise DatasetError(f"{checkpoint} is from other labels or settings; use a new folder")
-        done = saved["done"]
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
+    @property
+    def spent(self) -> float:
+        return self._run.budget.spent(self.history.steps, self.history.seconds)
 
-    for step in range(done, recipe.steps):
-        rng = np.random.default_rng([recipe.seed, step])  # so a resumed run sees the same crops
-        images, targets = _batch([crops.draw(rng) for _ in range(recipe.batch)], device)
+    def fit(self, on_step: Callable[["Trainer"], None]) -> Network:
+        """Train until the budget is spent, and return the averaged network."""
+        history, team = self.history, self._team
+        workers = 0 if team.device.type == "cpu" else min(8, os.cpu_count() or 1)
+        steps = itertools.count(history.steps)
+        batches = iter(DataLoader(self._run.batches, None, sampler=steps, num_workers=workers))
+        began, saved_at = monotonic() - history.seconds, history.seconds
+        while self.spent < 1:
+            history.losses.append(self._step(*next(batches)))
+            history.seconds = team.leaders(monotonic() - began)  # so that all stop together
+            if team.leads:
+                self._update_average()
+                if int(self.spent * _PROBES) > len(history.probes):
+                    history.probes.append((history.steps, self._run.probe(self._average)))
+                if history.seconds - saved_at >= _CHECKPOINT_EVERY or self.spent == 1:
+                    self._snapshot().save(self._run.checkpoint)
+                    saved_at = history.seconds
+                on_step(self)
+        return self._average.cpu()
+
+    def _step(self, pixels: Tensor, targets: Targets) -> float:
+        device, optimiser = self._team.device, self._optimiser
+        self._freeze(self.spent < self._run.recipe.frozen)
         for group in optimiser.param_groups:
-            group["lr"] = recipe.rate_at(step)
-        loss = network.loss(network(images), targets)
+            group["lr"] = self._run.recipe.rate_at(self.spent) * group["pace"]
+        with torch.autocast(device.type, enabled=self._team.mixed_precision):
+            maps = self._shared(as_input(pixels, device))
+        targets = Targets(*(tensor.to(device) for tensor in targets))
+        loss = self._network.loss([head.float() for head in maps], targets)
+
         optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
-        optimiser.step()
-        average.update_parameters(network)
+        torch.autograd.backward(self._scaler.scale(loss))
+        self._scaler.unscale_(optimiser)
+        torch.nn.utils.clip_grad_norm_(self._network.parameters(), 10)
+        self._scaler.step(optimiser)
+        self._scaler.update()
+        if not math.isfinite(value := float(loss.item())):
+            raise ModelError(f"training diverged at step {self.history.steps}; try another seed")
+        return round(value, 4)
 
-        done = step + 1
-        if done % _CHECKPOINT_EVERY == 0 or done == recipe.steps:
-            state = {name: part.state_dict() for name, part in parts.items()}
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({**state, "done": done, "run": run}, partial)
-            partial.replace(checkpoint)
-        on_step(done, loss.item())
+    def _freeze(self, frozen: bool) -> None:
+        if frozen != self._frozen:
+            for layer in self._network.early_layers():
+                layer.requires_grad_(not frozen)
+            self._frozen, self._shared = frozen, self._team.share(self._network)
 
-    network.load_state_dict(average.module.state_dict())
-    network.cpu().eval()
+    def _update_average(self) -> None:
+        weight = min(0.5, self.spent / self.history.steps / _AVERAGED_SHARE)
+        pairs = self._average.state_dict().values(), self._network.state_dict().values()
+        for average, latest in zip(*pairs, strict=True):
+            if average.is_floating_point():
+                average.lerp_(latest, weight)
+
+    def _snapshot(self) -> Checkpoint:
+        moments = {
+            f"{index}.{name}": tensor
+            for index, named in self._optimiser.state_dict()["state"].items()
+            for name, tensor in named.items()
+        }
+        parts = {"network": self._network.state_dict(), "average": self._average.state_dict()}
+        return Checkpoint(self._run.settings, self.history, parts | {"optimiser": moments})
+
+    def _restore(self, saved: Checkpoint) -> None:
+        self.history = saved.history
+        self._network.load_state_dict(saved.parts["network"])
+        self._average.load_state_dict(saved.parts["average"])
+        state = self._optimiser.state_dict()
+        parameters = [p for group in self._optimiser.param_groups for p in group["params"]]
+        for key, tensor in saved.parts["optimiser"].items():
+            index, name = key.split(".")
+            # Fused Adam walks memory in order, so each moment needs its parameter's layout.
+            like = parameters[int(index)] if tensor.ndim else tensor
+            state["state"].setdefault(int(index), {})[name] = torch.empty_like(like).copy_(tensor)
+        self._optimiser.load_state_dict(state)
 
 
 def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
-    kernels = [p for p in network.parameters() if p.ndim > 1]
-    others = [p for p in network.parameters() if p.ndim <= 1]
-    groups: list[dict[str, Any]] = [{"params": kernels}, {"params": others, "weight_decay": 0.0}]
-    return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
-
-
-def _batch(samples: list[Sample], device: torch.device) -> tuple[Tensor, Targets]:
-    longest = max(1, *(len(sample.boxes) for sample in samples))
-    boxes = np.zeros((len(samples), longest, 4), np.float32)
-    class_ids = np.full((len(samples), longest), IGNORE, np.int64)
-    for row, sample in enumerate(samples):
-        boxes[row, : len(sample.boxes)] = sample.boxes
-        class_ids[row, : len(sample.boxes)] = sample.class_ids
-    pixels = torch.as_tensor(np.stack([sample.pixels for sample in samples]), device=device)
-    images = pixels.permute(0, 3, 1, 2).float().sub_(INPUT_ZERO).mul_(INPUT_SCALE)
-    return images, Targets(*(torch.as_tensor(a, device=device) for a in (boxes, class_ids)))
+    pretrained = {p for layer in network.pretrained_layers() for p in layer.parameters()}
+    groups = defaultdict(list)
+    for parameter in network.parameters():
+        pace = _PRETRAINED_PACE if parameter in pretrained else 1
+        groups[pace, recipe.weight_decay if parameter.ndim > 1 else 0].append(parameter)
+    listed = [{"params": p, "pace": pace, "weight_decay": d} for (pace, d), p in groups.items()]
+    return torch.optim.AdamW(listed, betas=recipe.betas, fused=True)

@@ -67,7 +67,7 @@ def cheap_lens(crop: Pixels, rng: Generator) -> Pixels:
     return _bytes(blurred + noise[..., None])
 
 
-def augment(crop: Pixels, rng: Generator) -> Pixels:
+def imitate(crop: Pixels, rng: Generator) -> Pixels:
     if rng.random() < 0.1:
         crop = scribble(crop, rng)
     if rng.random() >= 0.35:

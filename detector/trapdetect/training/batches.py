@@ -1,0 +1,42 @@
+"""Crops as tensors. A step's batch depends only on the seed, so a resumed run sees the same."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from trapdetect.datasets.augmentation import Augmentation
+from trapdetect.datasets.crops import Crops
+from trapdetect.datasets.labels import IGNORE
+from trapdetect.datasets.samples import Sample
+from trapdetect.networks.base import INPUT_SCALE, INPUT_ZERO, Targets
+
+
+@dataclass(frozen=True)
+class Batches(Dataset[tuple[Tensor, Targets]]):
+    crops: Crops
+    augmentation: Augmentation
+    size: int
+    seed: Sequence[int]
+
+    def __getitem__(self, step: int) -> tuple[Tensor, Targets]:
+        rng = np.random.default_rng([*self.seed, step])
+        return stack([self.crops.draw(rng, self.augmentation) for _ in range(self.size)])
+
+
+def stack(samples: Sequence[Sample]) -> tuple[Tensor, Targets]:
+    longest = max(1, *(len(sample.boxes) for sample in samples))
+    boxes = np.zeros((len(samples), longest, 4), np.float32)
+    class_ids = np.full((len(samples), longest), IGNORE, np.int64)
+    for row, sample in enumerate(samples):
+        boxes[row, : len(sample.boxes)] = sample.boxes
+        class_ids[row, : len(sample.boxes)] = sample.class_ids
+    pixels = torch.as_tensor(np.stack([sample.pixels for sample in samples]))
+    return pixels, Targets(torch.as_tensor(boxes), torch.as_tensor(class_ids))
+
+
+def as_input(pixels: Tensor, device: torch.device) -> Tensor:
+    return pixels.to(device).permute(0, 3, 1, 2).float().sub_(INPUT_ZERO).mul_(INPUT_SCALE)

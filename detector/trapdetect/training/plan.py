@@ -1,0 +1,124 @@
+"""What the user asked for, and the run that it comes to once every default is filled in."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from trapdetect.choices import Architecture, Clustering, Exif, Split
+from trapdetect.datasets.labels import Dataset
+from trapdetect.datasets.reading import read_dataset
+from trapdetect.datasets.splitting import split_by_card
+from trapdetect.description import Description
+from trapdetect.errors import DatasetError, ModelError
+from trapdetect.networks import ARCHITECTURES, Network
+from trapdetect.networks.anchored import Anchored
+from trapdetect.networks.efficientnet_panet import EfficientNetPANet
+from trapdetect.training.anchors import cluster
+from trapdetect.training.recipes import RECIPES, Budget, Recipe
+from trapdetect.training.scaling import choose_scale, sizes_at
+from trapdetect.training.team import Team
+from trapdetect.training.watcher import Watcher
+from trapdetect.training.weights import Weights, imagenet_weights
+
+UNCHOSEN_THRESHOLD = 0.4  # for a class with no labels in the validation photos
+_FINE_TUNING_SHARE = 1 / 6  # of the steps that training from nothing takes
+
+
+@dataclass(frozen=True)
+class Plan:
+    dataset: Path
+    out: Path
+    architecture: Architecture | None = None
+    start_from: str | None = None  # a bundled model's name, or a weights file
+    backbone: Path | None = None
+    anchors: Clustering | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    batch: int | None = None
+    megapixels: float | None = None
+    px_per_mm: float | None = None
+    exif: Exif | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Setup:
+    splits: dict[Split | None, Dataset]
+    network: Network
+    description: Description
+    recipe: Recipe
+    budget: Budget
+    batch: int
+
+
+def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
+    start = Weights.load(plan.start_from) if plan.start_from else None
+    name = plan.architecture or (start.architecture if start else Architecture.COMPACT)
+    architecture, recipe = ARCHITECTURES[name], RECIPES[name]
+    if start and start.architecture != name:
+        raise ModelError(f"{plan.start_from} is a {start.architecture} network, not {name}")
+    if plan.anchors and not issubclass(architecture, Anchored):
+        raise ModelError(f"{name} has no anchors")
+    if plan.backbone and (start or architecture is not EfficientNetPANet):
+        raise ModelError("--backbone is for training efficientnet-panet without --from")
+
+    splits = _splits(plan, recipe, watcher)
+    training, classes = splits[Split.TRAIN], splits[Split.TRAIN].classes
+    usual = start.description.scale if start and start.description else recipe.scale
+    scale = choose_scale(training, usual, plan.megapixels, plan.px_per_mm)
+
+    torch.manual_seed(plan.seed)
+    network = architecture(len(classes))
+    if start:
+        start.give_to(network, classes)
+    elif isinstance(network, EfficientNetPANet):
+        network.backbone.take_imagenet(imagenet_weights(plan.backbone))
+    # Weights that were learnt with some anchors keep them, unless the user wants others.
+    if isinstance(network, Anchored) and (method := plan.anchors or (not start and recipe.anchors)):
+        fitted = cluster(sizes_at(training, scale), method, plan.seed)
+        network.anchors.copy_(torch.from_numpy(fitted.sizes))
+
+    effort = recipe.cpu if team.device.type == "cpu" else recipe.gpu
+    usual_steps = round(effort.steps * (_FINE_TUNING_SHARE if start else 1))
+    steps = plan.steps or (math.inf if plan.minutes else usual_steps)
+    thresholds = (UNCHOSEN_THRESHOLD,) * len(classes)
+    model_name = plan.out.resolve().name
+    description = Description(model_name, name, "fp32", classes, thresholds, scale, network.tiling)
+    watcher.say(
+        f"Training {name} on {team.device.type.upper()} to find {', '.join(classes)} at "
+        f"{scale.frame_pixels / 1e6:.1f} MP; photos: "
+        + ", ".join(f"{len(part.photos)} {split}" for split, part in splits.items())
+    )
+    budget = Budget(steps, plan.minutes or math.inf)
+    return Setup(splits, network, description, recipe, budget, plan.batch or effort.batch)
+
+
+def _splits(plan: Plan, recipe: Recipe, watcher: Watcher) -> dict[Split | None, Dataset]:
+    given = read_dataset(plan.dataset, plan.exif, watcher.say).splits
+    if Split.TRAIN not in given:
+        unsplit = given.pop(None, None)
+        if unsplit is None:
+            raise DatasetError(
+                f"{plan.dataset} has no photos to train on, only {', '.join(map(str, given))}"
+            )
+        given[Split.TRAIN] = unsplit.assigned([Split.TRAIN] * len(unsplit.photos))
+    elif unsplit := given.pop(None, None):
+        watcher.say(
+            f"warning: photos left out for being in no split, such as {unsplit.photos[0].path}"
+        )
+    if Split.VAL not in given:
+        watcher.say("There is no validation split, so some cards are set aside")
+        ratio = recipe.split[:2] if Split.TEST in given else recipe.split
+        given |= split_by_card(given[Split.TRAIN], ratio, plan.seed).splits
+
+    learnt = given[Split.TRAIN].classes
+    for split, part in given.items():
+        if not part.classes and split is not Split.TEST:
+            raise DatasetError(f"{plan.dataset}: no insect is labelled in the {split} photos")
+        if unknown := sorted({*part.classes} - {*learnt}):
+            raise DatasetError(
+                f"{plan.dataset}: {', '.join(unknown)} is in {split} but not in train"
+            )
+    return {split: given[split] for split in Split if split in given}

@@ -1,0 +1,61 @@
+"""The processes that train together: one, or those that torchrun started."""
+
+import ctypes
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+from torch import distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+T = TypeVar("T")
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+    mixed_precision: bool = False
+
+    @property
+    def leads(self) -> bool:
+        """Only the leader reports and writes files."""
+        return self.rank == 0
+
+    def share(self, network: nn.Module) -> nn.Module:
+        """The network with the leader's weights, and gradients that are averaged over the team."""
+        return DistributedDataParallel(network) if self.size > 1 else network
+
+    def leaders(self, value: T) -> T:
+        """The leader's value, in every process."""
+        box = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(box)
+        return box[0]
+
+
+@contextmanager
+def assemble() -> Iterator[Team]:
+    on_gpu = torch.cuda.is_available()
+    device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpu else "cpu")
+    if on_gpu:
+        torch.cuda.set_device(device)
+    elif platform.libc_ver()[0] == "glibc":
+        # Otherwise each large tensor is mapped and cleared anew, at up to a third of a step's time.
+        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+    if not distributed.is_torchelastic_launched():
+        yield Team(device, mixed_precision=on_gpu)
+        return
+    distributed.init_process_group()
+    try:
+        yield Team(device, distributed.get_rank(), distributed.get_world_size(), on_gpu)
+    finally:
+        distributed.destroy_process_group()

@@ -1,0 +1,52 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from trapdetect.boxes import iou
+from trapdetect.datasets.augmentation import FIELD, PANET, PLAIN, YOLOLITE, Augmentation
+from trapdetect.datasets.crops import Crops
+from trapdetect.datasets.labels import IGNORE
+from trapdetect.datasets.samples import Sample
+from trapdetect.lighting import PAPER
+
+
+def dots(width, height):
+    """Black ellipses that fill their boxes."""
+    pixels, boxes = np.full((height, width, 3), PAPER, np.uint8), []
+    for x, y in np.mgrid[40 : width - 30 : 90, 40 : height - 30 : 90].reshape(2, -1).T.tolist():
+        cv2.ellipse(pixels, (x, y), (22, 12), 0, 0, 360, (0, 0, 0), cv2.FILLED)
+        boxes.append([x - 22, y - 12, x + 23, y + 13])
+    return Sample(pixels, np.array(boxes, np.float32), np.zeros(len(boxes), np.intp))
+
+
+@pytest.fixture(scope="module")
+def crops(tmp_path_factory):
+    photos = [dots(900, 700), dots(200, 120)]  # one is smaller than a crop
+    return Crops(photos, 416, cv2.BORDER_CONSTANT, tmp_path_factory.mktemp("crops"))
+
+
+@given(st.sampled_from([PLAIN, FIELD, YOLOLITE, PANET]), st.integers(0, 1000))
+def test_boxes_stay_tight_around_their_insects_through_every_warp(crops, way, seed):
+    crop = crops.draw(np.random.default_rng(seed), Augmentation(way.warp, mosaic=way.mosaic))
+    assert crop.pixels.shape == (416, 416, 3)
+    dark = crop.pixels[..., 0] < PAPER / 2
+    for box in crop.boxes[crop.class_ids != IGNORE]:
+        x1, y1, x2, y2 = box.round().astype(int)
+        x, y, width, height = cv2.boundingRect(dark[y1:y2, x1:x2].astype(np.uint8))
+        assert iou(box, np.array([x1 + x, y1 + y, x1 + x + width, y1 + y + height])) > 0.8
+    for x1, y1, x2, y2 in (crop.boxes + np.array([-2, -2, 3, 3])).clip(0).astype(int):
+        dark[y1:y2, x1:x2] = False
+    assert not dark.any()
+
+
+def test_an_insect_that_cutout_hides_is_ignored():
+    grid = np.mgrid[0:416:13, 0:416:13].reshape(2, -1).T
+    boxes = np.hstack([grid, grid + 10]).astype(np.float32)
+    whole = Sample(np.full((416, 416, 3), PAPER, np.uint8), boxes, np.zeros(len(boxes), np.intp))
+    cut = YOLOLITE.retouch(whole, np.random.default_rng(0))
+    hidden = [(cut.pixels[y : y + 10, x : x + 10] == 0).mean() for x, y in grid]
+    assert max(hidden) == 1
+    assert (cut.class_ids[np.greater(hidden, 0.5)] == IGNORE).all()
+    assert (cut.class_ids[np.equal(hidden, 0)] == 0).all()
