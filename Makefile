@@ -15,7 +15,7 @@ test: .venv/installed-dev mosquitto
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only .
@@ -40,6 +40,7 @@ APT_NUMPY = $(shell $(PYTHON) -c 'import numpy; print("numpy==" + numpy.__versio
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[train,dev]' torch==2.13.0
+	$(BIN)/pip install --quiet --no-deps --upgrade --target .venv/picamera2-source picamera2==0.3.38
 	@touch $@
 
 # Ultralytics is AGPL and reports usage, so it stays apart. It needs torchvision only by name.

@@ -1,4 +1,4 @@
-"""A real trap in a scratch folder, fed with pictures instead of a camera."""
+"""A real trap in a scratch folder, fed with pictures, with the worker's part in this process."""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,11 +7,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from trapd.config.loading import parse_config
-from trapd.devices.camera import Shot
+from trapd.devices.jpeg import encode
 from trapd.mqtt.messages import Summary
+from trapd.service.opening import outfit_of
 from trapd.service.requests import Ingest
 from trapd.service.trap import Trap
 from trapd.store.database import Database
+from trapd.worker.bench import Bench
 from trapdetect.lighting import Pixels
 
 START = datetime(2024, 6, 3, 20, tzinfo=UTC)
@@ -23,7 +25,7 @@ class FedTrap:
         self.summaries: list[Summary] = []
 
     def show(self, picture: Pixels | bytes) -> Summary:
-        data = picture if isinstance(picture, bytes) else Shot.of(picture).data
+        data = picture if isinstance(picture, bytes) else encode(picture)
         number = len(self.summaries)
         time = START + number * self.every
         reply = self.trap.answer(
@@ -51,5 +53,8 @@ def fed_trap(
     text = f'[trap]\nid = "bench"\nkind = "{kind}"\ntimezone = "UTC"\n[storage]\ndir = "."\n'
     with tempfile.TemporaryDirectory() as folder:
         config = parse_config(text + settings, Path(folder, "trapwatch.toml"))
-        with closing(Database(Path(folder))) as database, closing(Trap(config, database)) as trap:
+        with (
+            closing(Database(Path(folder))) as database,
+            closing(Trap(config, database, Bench(outfit_of(config)))) as trap,
+        ):
             yield FedTrap(trap, every)

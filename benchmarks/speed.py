@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from benchmarks.harness import fed_trap
-from trapd.devices.camera import Shot
+from trapd.devices.jpeg import encode
 from trapd.devices.simulated import weather
 from trapd.devices.simulated.drawing import YELLOW, Insect, draw
 from trapdetect import Detector
@@ -52,7 +52,7 @@ def against_the_reference(photos: list[Path], threads: int) -> None:
                 "whole cycle, shaken and relit": weather.relight(weather.shake(card, rng), rng),
                 "whole cycle, after a bump": weather.move(card, 150, 40, 6),
             }.items():
-                seconds[name].append(timed(partial(trap.show, Shot.of(picture).data)))
+                seconds[name].append(timed(partial(trap.show, encode(picture))))
     base = median(next(iter(seconds.values())))
     for name, times in seconds.items():
         print(f"{name:34}{median(times) * 1000:6.0f} ms {base / median(times):5.1f}x")
@@ -81,7 +81,7 @@ def by_crowd(threads: int) -> None:
             for n, spot in enumerate(spots[:crowd])
         ]
         card = draw(flies, YELLOW)
-        frames = [Shot.of(weather.relight(weather.shake(card, rng), rng)).data for _ in range(8)]
+        frames = [encode(weather.relight(weather.shake(card, rng), rng)) for _ in range(8)]
         with fed_trap(settings=f"[detector]\nthreads = {threads}") as trap:
             took = median(timed(partial(trap.show, frame)) for frame in frames)
         print(f"cycle with {crowd:5} insects {took * 1000:6.0f} ms, {trap.total} counted")

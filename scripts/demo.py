@@ -5,17 +5,18 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 from scripts.loopback import Mosquitto, Subscriber, wait_for
 from trapd.devices.simulated.cards import SimulatedCards
 from trapd.mqtt.messages import Summary
 from trapd.service.wording import describe_counts, describe_summary
-from trapd.store.database import reading
-from trapd.store.tables import CaptureRow
+from trapd.store.history import photos_between
+from trapd.store.reader import reading
 from trapdetect import ImageError
-from trapdetect.files import find_photos
-from trapdetect.images import check_decodes, read_file
+from trapdetect.files import find_photos, read_file
+from trapdetect.images import check_decodes
 
 SIMULATED_PHOTOS = 10
 CONFIG = """
@@ -88,9 +89,9 @@ def demo(folder: Path, photos: Path | None) -> bool:
 
 
 def _stored(folder: Path) -> list[dict[str, int] | None]:
-    with reading(folder) as session:
-        captures = session.query(CaptureRow).order_by(CaptureRow.id)
-        return [{c.class_name: c.present for c in row.counts} or None for row in captures]
+    ever = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+    with reading(folder) as connection:
+        return [photo.present or None for photo in photos_between(connection, *ever)]
 
 
 def _is_readable(photo: Path) -> bool:

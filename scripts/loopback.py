@@ -4,11 +4,15 @@ import getpass
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from datetime import datetime, tzinfo
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,9 +55,9 @@ class Mosquitto:
         self._process = subprocess.Popen([program, "-c", config], stderr=subprocess.DEVNULL)
         wait_for(self._is_listening, "Mosquitto to start", 10)
 
-    def close(self) -> None:
+    def close(self, how: signal.Signals = signal.SIGTERM) -> None:
         if self._process:
-            self._process.terminate()
+            self._process.send_signal(how)
             self._process.wait()
 
     def _is_listening(self) -> bool:
@@ -68,6 +72,8 @@ class Subscriber:
         self, broker: Mosquitto, prepare: Callable[[Client], object] | None = None
     ) -> None:
         self.summaries: list[dict[str, Any]] = []
+        self.clashes = 0  # summaries with a known key and another payload
+        self._by_key: dict[tuple[str, str, int], dict[str, Any]] = {}
         self.latest: dict[str, str] = {}  # by the topic's last part
         subscribed = threading.Event()
         self._client = Client(
@@ -85,23 +91,44 @@ class Subscriber:
 
     @property
     def totals(self) -> dict[str, int]:
-        totals: dict[str, int] = {}
-        for summary in self.summaries:
-            changes = [(change["class"], change["count"]) for change in summary["adjustments"]]
-            for name, count in [
-                *(summary["new"] or {}).items(),
-                *(summary["undated"] or {}).items(),
-                *changes,
-            ]:
-                totals[name] = totals.get(name, 0) + count
-        return totals
+        totals: Counter[str] = Counter()
+        for _, name, count in self._catch():
+            totals[name] += count
+        return dict(totals)
+
+    def by_day(self, zone: tzinfo) -> dict[str, int]:
+        days: Counter[str] = Counter()
+        for when, _, count in self._catch():
+            days[f"{datetime.fromisoformat(when).astimezone(zone):%Y-%m-%d}"] += count
+        return {day: count for day, count in days.items() if count}
 
     def close(self) -> None:
         self._client.disconnect()
         self._client.loop_stop()
 
+    def publish(self, topic: str, payload: str, *, retain: bool = False) -> None:
+        self._client.publish(topic, payload, qos=1, retain=retain)
+
+    def ask_for_gaps(self, trap: str, stream: str, last: int) -> None:
+        """`last` is the `seq` in the trap's status."""
+        missing = [seq for seq in range(1, last + 1) if (trap, stream, seq) not in self._by_key]
+        for _, run in groupby(enumerate(missing), lambda pair: pair[1] - pair[0]):
+            seqs = [seq for _, seq in run]
+            request = {"stream": stream, "from": seqs[0], "to": seqs[-1]}
+            self.publish(f"trapwatch/{trap}/replay", json.dumps(request))
+
+    def _catch(self) -> Iterator[tuple[str, str, int]]:
+        for summary in self.summaries:
+            for part in summary["new"], summary["undated"]:
+                yield from ((summary["time"], name, n) for name, n in (part or {}).items())
+            yield from ((a["time"], a["class"], a["count"]) for a in summary["adjustments"])
+
     def _receive(self, message: MQTTMessage) -> None:
         leaf = message.topic.rpartition("/")[2]
         self.latest[leaf] = message.payload.decode()
-        if leaf == "summary" and (summary := json.loads(message.payload)) not in self.summaries:
-            self.summaries.append(summary)
+        if leaf == "summary":
+            summary = json.loads(message.payload)
+            key = summary["trap"], summary["stream"], summary["seq"]
+            if (known := self._by_key.setdefault(key, summary)) is summary:
+                self.summaries.append(summary)
+            self.clashes += known != summary

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from scripts.loopback import Mosquitto
-from tests.support.site import Site
+from scripts.loopback import Mosquitto, Subscriber
+from tests.support.fake_world import World
+from tests.support.site import SELDOM, SIMULATED, Site, mqtt
 from trapdetect import Detector
 
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # the tests import torch before the trainer can set it
@@ -30,6 +31,20 @@ def detector():
 def site(tmp_path):
     with closing(Site(tmp_path)) as site:
         yield site
+
+
+@pytest.fixture
+def world(site):
+    return World(site)
+
+
+@pytest.fixture
+def farm(site, broker):
+    """A subscriber, on a running broker that `site` is set up to publish to."""
+    broker.start()
+    site.configure(SIMULATED, SELDOM, mqtt(broker.url))
+    with closing(Subscriber(broker)) as subscriber:
+        yield subscriber
 
 
 @pytest.fixture

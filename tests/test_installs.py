@@ -1,7 +1,6 @@
-"""What a user gets: a wheel, an install from git, the demo and the unit."""
+"""What a user gets: a wheel, an install from git and the demo."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -49,11 +48,3 @@ def test_the_demo_on_real_cards_delivers_each_in_full(data, detector):
     shown = run(sys.executable, "-m", "scripts.demo", folder)
     assert f"subscriber  {len(counts)} summaries, {sum(counts)} insect" in shown
     assert "SQLite agree" in shown
-
-
-def test_systemd_accepts_the_unit(tmp_path):
-    if not shutil.which("systemd-analyze"):
-        pytest.skip("needs systemd-analyze")
-    unit = (ROOT / "systemd/trapwatch.service").read_text()
-    (tmp_path / "trapwatch.service").write_text(unit.replace("/opt/trapwatch/.venv", sys.prefix))
-    run("systemd-analyze", "verify", "--recursive-errors=no", tmp_path / "trapwatch.service")

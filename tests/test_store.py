@@ -1,6 +1,8 @@
+import gzip
+import json
 import sqlite3
-from collections import namedtuple
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -8,9 +10,12 @@ from alembic.migration import MigrationContext
 
 from benchmarks.harness import fed_trap
 from tests.support.scenes import card, flies
+from trapd.devices.simulated.cards import SimulatedCards
 from trapd.errors import BusyError, StoreError
-from trapd.store import captures, outbox
-from trapd.store.database import FILE_NAME, Database, reading
+from trapd.store import outbox, overview
+from trapd.store.database import Database
+from trapd.store.reader import reading
+from trapd.store.sqlite import FILE_NAME
 from trapd.store.tables import Table
 
 
@@ -42,8 +47,8 @@ def test_there_is_one_writer_at_a_time(database, tmp_path):
 
 
 def test_reading_a_trap_that_has_stored_nothing_creates_nothing(tmp_path):
-    with reading(tmp_path / "absent") as session:
-        assert captures.count(session) == 0
+    with reading(tmp_path / "absent") as connection:
+        assert overview.totals(connection).captures == 0
     assert list(tmp_path.iterdir()) == []
 
 
@@ -59,12 +64,12 @@ def test_a_damaged_or_newer_database_is_refused_and_left_alone(tmp_path):
     assert (tmp_path / FILE_NAME).read_bytes() == b"x" * 5000
 
 
-def test_the_stream_lasts_until_the_card_is_in_another_pi(database):
+def test_the_stream_lasts_until_the_card_is_in_another_pi_or_the_file_is_a_copy(database):
     streams = []
-    for owner in "north-3@aa", "north-3@aa", "north-3@bb":
+    for owner, inode in ("north-3@aa", 1), ("north-3@aa", 1), ("north-3@bb", 1), ("north-3@bb", 2):
         with database.transaction() as session:
-            streams.append(outbox.open_stream(session, owner).stream)
-    assert streams[0] == streams[1] != streams[2]
+            streams.append(outbox.open_stream(session, owner, inode).stream)
+    assert streams[0] == streams[1] != streams[2] != streams[3]
 
 
 def test_if_the_message_cannot_be_stored_neither_is_the_count(monkeypatch):
@@ -74,15 +79,22 @@ def test_if_the_message_cannot_be_stored_neither_is_the_count(monkeypatch):
     with fed_trap() as trap:
         trap.show(card(flies(5)))
         with monkeypatch.context() as patch:
-            patch.setattr("trapd.service.recorder.MessageRow", fail)
+            patch.setattr("trapd.service.summaries.MessageRow", fail)
             with pytest.raises(RuntimeError):
                 trap.show(card(flies(8)))
         again = trap.show(card(flies(8)))
     assert (again.seq, again.new) == (2, {"insect": 3})
 
 
-def test_on_a_nearly_full_disk_the_count_is_kept_and_the_photo_is_not(monkeypatch):
-    monkeypatch.setattr("shutil.disk_usage", lambda _: namedtuple("Usage", "free")(50_000_000))
-    with fed_trap() as trap:
-        summary = trap.show(card(flies(5)))
-    assert (summary.photo, summary.present) == (None, {"insect": 5})
+def test_what_the_first_release_stored_is_read_whole_and_counted_on(site):
+    """Five simulated photos, stored by 0.1.0 in schema 1, with what that release reported."""
+    stored = Path(__file__).parent / "stored"
+    site.storage.mkdir()
+    (site.storage / FILE_NAME).write_bytes(
+        gzip.decompress((stored / "schema-1.db.gz").read_bytes())
+    )
+    then = json.loads((stored / "schema-1.json").read_text())
+    assert site.json("export") == then["export"]
+    sixth = site.json("capture")
+    assert (sixth["stream"], sixth["seq"], sixth["card"]) == (then["stream"], 6, 1)
+    assert site.json("counts")["totals"] == {"insect": SimulatedCards().caught(6)}

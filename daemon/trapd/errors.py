@@ -17,6 +17,10 @@ class StoreError(TrapError):
     pass
 
 
+class DamagedError(StoreError):
+    """A database file is corrupt."""
+
+
 class BusyError(TrapError):
     """Another process is the trap's writer."""
 

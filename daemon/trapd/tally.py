@@ -13,6 +13,16 @@ class Kind(StrEnum):
     LIGHT_TRAY = "light-tray"
 
 
+class Source(StrEnum):
+    PICAMERA2 = "picamera2"
+    USB = "usb"
+    FOLDER = "folder"
+    SIMULATED = "simulated"
+
+
+INGEST = "ingest"  # the source of a photo that no camera of the trap has just taken
+
+
 class Quality(StrEnum):
     GOOD = "good"
     DARK = "dark"
@@ -26,6 +36,7 @@ class Reason(StrEnum):
     CONFIRMED = "confirmed"
     WITHDRAWN = "withdrawn"
     RECLASSIFIED = "reclassified"
+    RETIMED = "retimed"
 
 
 @dataclass(frozen=True)

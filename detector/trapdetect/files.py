@@ -1,9 +1,14 @@
-"""Finds the photographs among files and folders."""
+"""Finds the photographs among files and folders, and reads them."""
 
 import os
 import re
+import stat
 from collections.abc import Iterable
 from pathlib import Path
+
+from trapdetect.errors import ImageError
+
+MAX_FILE_BYTES = 100_000_000
 
 # Some cannot be read, but are listed so that they get an error and are not passed over in silence.
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".avif"}
@@ -17,6 +22,21 @@ def find_photos(paths: Iterable[Path]) -> list[Path]:
             sorted(_within(path), key=natural_order) if path.is_dir() else [path]
         )
     return list(photos)
+
+
+def read_file(path: str | os.PathLike[str]) -> bytes:
+    try:
+        found = os.stat(path)
+        if not stat.S_ISREG(found.st_mode):
+            raise ImageError("not an ordinary file")
+        if found.st_size > MAX_FILE_BYTES:
+            raise ImageError(
+                f"the file is too large: {found.st_size / 1e6:.0f} MB, "
+                f"and the limit is {MAX_FILE_BYTES / 1e6:.0f} MB"
+            )
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ImageError(f"cannot read the file: {error.strerror}") from None
 
 
 def natural_order(path: Path) -> list[str | int]:

@@ -2,18 +2,16 @@
 
 import math
 import os
-import stat
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from trapdetect.errors import ImageError
+from trapdetect.files import read_file
 from trapdetect.formats import Header, read_header
 from trapdetect.lighting import Pixels
 
-MAX_FILE_BYTES = 100_000_000
 MAX_JPEG_PIXELS = 210_000_000  # a JPEG shrinks while it is decoded
 MAX_OTHER_PIXELS = 50_000_000
 MAX_WORKING_PIXELS = 50_000_000
@@ -59,21 +57,6 @@ class Frame:
     @property
     def zoom(self) -> tuple[float, float]:
         return self.pixels.shape[1] / self.width, self.pixels.shape[0] / self.height
-
-
-def read_file(path: str | os.PathLike[str]) -> bytes:
-    try:
-        found = os.stat(path)
-        if not stat.S_ISREG(found.st_mode):
-            raise ImageError("not an ordinary file")
-        if found.st_size > MAX_FILE_BYTES:
-            raise ImageError(
-                f"the file is too large: {found.st_size / 1e6:.0f} MB, "
-                f"and the limit is {MAX_FILE_BYTES / 1e6:.0f} MB"
-            )
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise ImageError(f"cannot read the file: {error.strerror}") from None
 
 
 def load_frame(source: ImageSource, scale: Scale, view_mm: float | None = None) -> Frame:

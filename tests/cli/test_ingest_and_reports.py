@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.scenes import card, flies, jpeg
 from trapd.cli.export import _as_text
-from trapd.devices.camera import Shot
+from trapd.devices.jpeg import encode
 
 # Not in order of name. One fly on the 2nd only passes, and nothing is watched from the 4th to 8th.
 SEASON = {
@@ -26,7 +26,7 @@ def put(site, photos, folder="photos"):
 @pytest.fixture
 def season(site):
     put(site, SEASON)
-    (site.photos / "20240604_120000.jpg").write_bytes(Shot.of(card(flies(9)) // 20).data)
+    (site.photos / "20240604_120000.jpg").write_bytes(encode(card(flies(9)) // 20))
     assert site.json("ingest", "photos") == {"added": 6, "unusable": 1, "known": 0, "failed": []}
     return site
 

@@ -47,14 +47,17 @@ LAYOUTS = {
     ),
     "CVAT, COCO": (
         "images/train/card1.jpg", "images/val/card2.jpg",
-        {"annotations/instances_train.json": coco([TRAIN]), "annotations/instances_val.json": coco([VAL])},
+        {
+            "annotations/instances_train.json": coco([TRAIN]),
+            "annotations/instances_val.json": coco([VAL]),
+        },
         True,
     ),
     "Ultralytics, with folders of other names": (
         "images/june/a.jpg", "images/july/a.jpg",
         {
             "labels/june/a.txt": TRAIN.yolo(), "labels/july/a.txt": VAL.yolo(),
-            "pests.yaml": "train: D:\\traps\\images\\june\nval: [images/july]\nnames: {1: moth, 0: fly}",
+            "pests.yaml": "train: D:\\images\\june\nval: [images/july]\nnames: {1: moth, 0: fly}",
         },
         True,
     ),

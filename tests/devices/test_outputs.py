@@ -8,7 +8,7 @@ import pytest
 from scripts.loopback import wait_for
 from tests.support.scenes import moths, sheet
 from tests.support.site import FOLDER, SELDOM, SIMULATED
-from trapd.devices.camera import Shot
+from trapd.devices.jpeg import encode
 
 ALWAYS_LIT = '[lamp]\npin = 17\nfrom = "00:00"\nuntil = "00:00"\n'
 PHOTO_LIGHT = '[photo_light]\npin = 27\nwarm_up = "0.1s"\n'
@@ -64,7 +64,7 @@ def test_the_photo_light_goes_off_after_a_photo_and_after_a_failure(site, levels
 def test_the_tray_is_emptied_only_after_a_good_photo_and_a_jam_counts_nothing_twice(site, levels):
     first, second = sheet(moths(6)), sheet(moths(5, seed=1))
     for number, picture in enumerate([first // 20, first, first, second]):
-        (site.photos / f"{number}.jpg").write_bytes(Shot.of(picture).data)
+        (site.photos / f"{number}.jpg").write_bytes(encode(picture))
     site.configure(FOLDER, '[tray]\npin = 22\npulse = "0.1s"', kind="light-tray")
     site.run("capture", status=1)
     assert "1" not in levels(22)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.scenes import card, flies, jpeg
 from tests.support.site import EVERY_SECOND, FOLDER, SELDOM, SIMULATED
-from trapd.devices.camera import Shot
+from trapd.devices.jpeg import encode
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
@@ -81,7 +81,7 @@ def assert_retries_soon(site, problem):
 
 
 def test_an_unusable_photo_is_retried_soon(site):
-    (site.photos / "night.jpg").write_bytes(Shot.of(card(flies(3)) // 20).data)
+    (site.photos / "night.jpg").write_bytes(encode(card(flies(3)) // 20))
     site.configure(FOLDER, SELDOM)
     site.start()
     site.wait_for_log("unusable (dark)")
@@ -104,12 +104,12 @@ def test_a_storage_path_too_long_for_a_socket_still_works(site):
 
 
 def test_a_photo_too_small_to_count_on_does_not_block_the_folder(site):
-    (site.photos / "1.jpg").write_bytes(Shot.of(card([])[:32, :32]).data)
+    (site.photos / "1.jpg").write_bytes(encode(card([])[:32, :32]))
     (site.photos / "2.jpg").write_bytes(jpeg(3))
     site.configure(FOLDER + "region = [0, 0, 0.9, 0.9]", EVERY_SECOND)
     site.start()
     site.wait_for_log("photo 1:")
-    assert "1.jpg: too small" in site.log
+    assert "skipped 1.jpg: too small" in site.log
 
 
 def test_it_takes_no_first_photo_outside_its_window(site):

@@ -27,7 +27,8 @@ class Card:
 
     def voc(self, size=None, filename=None, difficult=()):
         objects = "".join(
-            f"<object><name>{CLASSES[class_id]}</name><difficult>{int(row in difficult)}</difficult>"
+            f"<object><name>{CLASSES[class_id]}</name>"
+            f"<difficult>{int(row in difficult)}</difficult>"
             f"<bndbox><xmin>{x1}</xmin><ymin>{y1}</ymin><xmax>{x2}</xmax><ymax>{y2}</ymax></bndbox>"
             "</object>"
             for row, (class_id, (x1, y1, x2, y2)) in enumerate(self._labels())

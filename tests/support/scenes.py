@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from trapd.devices.camera import Shot
+from trapd.devices.jpeg import encode
 from trapd.devices.simulated.drawing import WHITE, YELLOW, Insect, draw
 
 
@@ -31,7 +31,7 @@ def sheet(insects):
 
 
 def jpeg(count, seed=0):
-    return Shot.of(card(flies(count, seed))).data
+    return encode(card(flies(count, seed)))
 
 
 def with_leaf(picture, share):

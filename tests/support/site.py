@@ -2,11 +2,15 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from scripts.loopback import wait_for
+from tests.support.processes import family
 
 TRAPCTL = str(Path(sys.executable).with_name("trapctl"))
 SIMULATED = '[camera]\nsource = "simulated"\n'
@@ -15,19 +19,25 @@ EVERY_SECOND = '[schedule]\nevery = "1s"\n'
 SELDOM = '[schedule]\nevery = "300d"\n'
 
 
+def mqtt(url, *settings):
+    return "\n".join(["[mqtt]", f'url = "{url}"', *settings])
+
+
 class Site:
+    zone = ZoneInfo("Europe/Amsterdam")
+
     def __init__(self, folder):
         self.folder = folder
         self.photos = folder / "photos"
         self.storage = folder / "data"
         self.env = {k: v for k, v in os.environ.items() if k != "TRAPWATCH_CONFIG"}
-        self._daemons = []
+        self.daemons = []
         self.photos.mkdir()
         self.configure(SIMULATED)
 
     def configure(self, *sections, kind="sticky", trap=""):
         (self.folder / "trapwatch.toml").write_text(
-            f'[trap]\nid = "north-3"\nkind = "{kind}"\ntimezone = "Europe/Amsterdam"\n{trap}\n'
+            f'[trap]\nid = "north-3"\nkind = "{kind}"\ntimezone = "{self.zone}"\n{trap}\n'
             '[storage]\ndir = "data"\n' + "\n".join(sections)
         )
 
@@ -47,11 +57,15 @@ class Site:
     def status(self):
         return self.json("status", status=None)
 
-    def start(self):
-        starts = self.log.count("is running")
+    def launch(self):
         with (self.folder / "log").open("a") as log:
             daemon = subprocess.Popen([TRAPCTL, "run"], cwd=self.folder, env=self.env, stderr=log)
-        self._daemons.append(daemon)
+        self.daemons.append(daemon)
+        return daemon
+
+    def start(self):
+        starts = self.log.count("is running")
+        daemon = self.launch()
         wait_for(lambda: self.log.count("is running") > starts or daemon.poll(), "the daemon")
         assert daemon.poll() is None, self.log
         return daemon
@@ -63,8 +77,15 @@ class Site:
     def log(self):
         return (self.folder / "log").read_text() if (self.folder / "log").exists() else ""
 
-    def close(self):
-        for daemon in self._daemons:
+    def kill(self, with_children=False):
+        while self.daemons:
+            daemon = self.daemons.pop()
+            for child in family(daemon.pid)[1:] if with_children else []:
+                with suppress(ProcessLookupError):
+                    os.kill(child, signal.SIGKILL)
             daemon.kill()
             daemon.wait()
+
+    def close(self):
+        self.kill()
         print(self.log)  # shown if the test has failed

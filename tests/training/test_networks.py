@@ -6,7 +6,7 @@ import torch
 
 from trapdetect.choices import Architecture, Clustering
 from trapdetect.datasets.labels import IGNORE
-from trapdetect.errors import DatasetError, ModelError
+from trapdetect.errors import ModelError
 from trapdetect.networks import ARCHITECTURES
 from trapdetect.networks.base import Targets
 from trapdetect.networks.efficientnet import EfficientNetB2
@@ -107,5 +107,4 @@ def test_anchors_fit_their_sizes_and_follow_the_seed(method):
     assert max(fit.average_iou for fit in fits) > (0.97 if method == "k-means++" else 0.85)
     assert (np.diff(fits[0].sizes.prod(axis=1)) >= 0).all()
     np.testing.assert_array_equal(fits[0].sizes, cluster(sizes, method, 0).sizes)
-    with pytest.raises(DatasetError, match="there are 1"):
-        cluster(sizes[:1].repeat(20, axis=0), method)
+    assert cluster(sizes[:1].repeat(20, axis=0), method).average_iou == pytest.approx(1)

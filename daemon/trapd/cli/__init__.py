@@ -11,6 +11,7 @@ from trapd.cli import (
     counts,
     dataset,
     detect,
+    doctor,
     evaluate,
     export,
     ingest,
@@ -21,6 +22,7 @@ from trapd.cli import (
     schedule,
     status,
     train,
+    upkeep,
 )
 from trapd.cli.output import complain
 from trapd.errors import ConfigError, TrapError
@@ -35,9 +37,12 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=title)(command)
 
 
-_panel("Set up and run", init.init, run.run, schedule.schedule)
+_panel("Set up and run", init.init, run.run, doctor.doctor, schedule.schedule)
 _panel("Read the catch", status.status, counts.counts, export.export)
-_panel("Work the trap", operate.capture, ingest.ingest, operate.pause, operate.resume)
+_panel(
+    "Work the trap", operate.capture, ingest.ingest, operate.pause, operate.resume, operate.stay_up
+)
+_panel("Look after the data", upkeep.backup, upkeep.restore, upkeep.replay, upkeep.reviewed)
 _panel("Photos and models", detect.detect, train.train, evaluate.evaluate)
 card.command("new")(operate.new_card)
 app.add_typer(card, name="card", rich_help_panel="Work the trap")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from trapd.cli.logs import log_to_stderr
 from trapd.cli.options import AsJson, config_of
 from trapd.cli.output import complain, print_json, progress
 from trapd.errors import TrapError
+from trapd.logs import log_to_stderr
 from trapd.tally import Quality
 from trapdetect.files import find_photos
 

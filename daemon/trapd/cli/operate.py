@@ -1,21 +1,20 @@
-"""`trapctl capture`, `card new`, `pause` and `resume`."""
+"""`trapctl capture`, `card new`, `pause`, `resume` and `stay-up`."""
 
-from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated
+from datetime import datetime, timedelta
+from typing import Annotated
 
 import typer
 
-from trapd.cli.logs import log_to_stderr
-from trapd.cli.options import AsJson, config_of, duration
+from trapd.cli.options import AsJson, ask, config_of, duration
 from trapd.cli.output import local
 from trapd.days import now
 from trapd.errors import TrapError
 from trapd.tally import Kind, Quality
 from trapd.text import printable
 
-if TYPE_CHECKING:
-    from trapd.config import Config
-    from trapd.service.requests import Reply, Request
+Length = Annotated[
+    timedelta | None, typer.Option("--for", parser=duration, metavar="TIME", help="Default: 1h.")
+]
 
 
 def capture(context: typer.Context, as_json: AsJson = False) -> None:
@@ -24,7 +23,7 @@ def capture(context: typer.Context, as_json: AsJson = False) -> None:
     from trapd.service.wording import describe_summary
 
     config = config_of(context)
-    summary = _ask(config, Capture()).summary
+    summary = ask(config, Capture()).summary
     assert summary is not None
     if as_json:
         print(summary.to_json())
@@ -43,23 +42,17 @@ def new_card(context: typer.Context) -> None:
     config = config_of(context)
     if config.trap.kind is Kind.LIGHT_SHEET:
         raise TrapError("a light sheet has no card; its count starts afresh each night")
-    _ask(config, NewCard())
+    ask(config, NewCard())
     print("The next good photo starts a new card.")
 
 
-def pause(
-    context: typer.Context,
-    length: Annotated[
-        timedelta | None,
-        typer.Option("--for", parser=duration, metavar="TIME", help="Default: 1h."),
-    ] = None,
-) -> None:
+def pause(context: typer.Context, length: Length = None) -> None:
     """Take no photos and keep the lamp off while the trap is serviced. It resumes by itself."""
     from trapd.service.requests import Pause
 
     config = config_of(context)
-    until = now() + (timedelta(hours=1) if length is None else length)
-    _ask(config, Pause(until=until))
+    until = _end_of(length)
+    ask(config, Pause(until=until))
     print(f"Paused until {local(until, config.trap.timezone)}, or until `trapctl resume`.")
 
 
@@ -67,16 +60,18 @@ def resume(context: typer.Context) -> None:
     """End a pause."""
     from trapd.service.requests import Pause
 
-    _ask(config_of(context), Pause(until=None))
+    ask(config_of(context), Pause(until=None))
     print("Resumed.")
 
 
-def _ask(config: "Config", request: "Request") -> "Reply":
-    from trapd.service.writer import writer
+def stay_up(context: typer.Context, length: Length = None) -> None:
+    """Keep a solar trap from powering off. It goes on taking its photos."""
+    from trapd.service.requests import StayUp
 
-    log_to_stderr()
-    with writer(config) as answer:
-        reply = answer(request, b"")
-    if reply.error:
-        raise TrapError(reply.error)
-    return reply
+    config, until = config_of(context), _end_of(length)
+    ask(config, StayUp(until=until))
+    print(f"Staying up until {local(until, config.trap.timezone)}.")
+
+
+def _end_of(length: timedelta | None) -> datetime:
+    return now() + (timedelta(hours=1) if length is None else length)

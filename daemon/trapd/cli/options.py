@@ -8,10 +8,12 @@ import typer
 
 from trapd.agronomy.periods import By
 from trapd.agronomy.record import Photo
+from trapd.errors import TrapError
 from trapd.units import parse_duration
 
 if TYPE_CHECKING:
     from trapd.config import Config
+    from trapd.service.requests import Reply, Request
 
 _YEARS = range(1970, 2200)
 
@@ -51,6 +53,19 @@ def config_if_any(context: typer.Context) -> "Config | None":
     return config_of(context) if find_config(context.obj) else None
 
 
+def ask(config: "Config", request: "Request") -> "Reply":
+    """Of the daemon, or else of the trap itself."""
+    from trapd.logs import log_to_stderr
+    from trapd.service.writer import writer
+
+    log_to_stderr()
+    with writer(config) as answer:
+        reply = answer(request, b"")
+    if reply.error:
+        raise TrapError(reply.error)
+    return reply
+
+
 def model_named(context: typer.Context, name: str) -> str:
     """What to give a `Detector`. The config is read only for a name that may be installed."""
     from trapdetect.runtime import bundled_models
@@ -63,12 +78,12 @@ def model_named(context: typer.Context, name: str) -> str:
 
 def stored_photos(config: "Config", by: By, since: date | None, until: date | None) -> list[Photo]:
     """Those of the days, or the nights, from `since` to `until`."""
-    from trapd.store.database import reading
     from trapd.store.history import photos_between
+    from trapd.store.reader import reading
 
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until")
     zone, first, last = config.trap.timezone, since or date(1900, 1, 1), until or date(9000, 1, 1)
     start, end = by.begins(first, zone), by.begins(last + timedelta(days=1), zone)
-    with reading(config.storage.dir) as session:
-        return photos_between(session, start, end)
+    with reading(config.storage.dir) as connection:
+        return photos_between(connection, start, end)

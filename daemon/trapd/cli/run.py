@@ -2,12 +2,11 @@
 
 import signal
 import threading
-from contextlib import closing
 
 import typer
 
-from trapd.cli.logs import log_to_stderr
 from trapd.cli.options import config_of
+from trapd.logs import log_to_stderr
 
 
 def run(context: typer.Context) -> None:
@@ -19,9 +18,6 @@ def run(context: typer.Context) -> None:
     config = config_of(context)
     log_to_stderr()
 
-    from trapd.service.daemon import Daemon
-    from trapd.service.trap import Trap
-    from trapd.store.database import Database
+    from trapd.service.daemon import run_trap
 
-    with closing(Database(config.storage.dir)) as database, closing(Trap(config, database)) as trap:
-        Daemon(config, database, trap).run(stop)
+    run_trap(config, stop)

@@ -1,13 +1,15 @@
 """`trapctl status`."""
 
+import json
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
+from dataclasses import asdict
+from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING
 
 import typer
 
 from trapd.cli.options import AsJson, config_of
-from trapd.cli.output import console, local
+from trapd.cli.output import local
 from trapd.days import now
 from trapd.tally import Kind
 from trapd.text import printable
@@ -22,24 +24,24 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     from trapd.service.control import ask_daemon
     from trapd.service.health import assess
     from trapd.service.requests import AskPulse
-    from trapd.store.database import reading
+    from trapd.store.reader import reading
 
     config = config_of(context)
     reply = ask_daemon(config.storage.dir, AskPulse(), timeout=5)
-    with reading(config.storage.dir) as session:
-        health = assess(config, session, reply.pulse if reply else None)
+    with reading(config.storage.dir) as connection:
+        health = assess(config, connection, reply.pulse if reply else None)
 
     if as_json:
-        print(health.model_dump_json())
+        print(json.dumps(asdict(health), default=_in_utc))
     else:
         verdict, colour = ("needs attention", "red") if health.problems else ("all well", "green")
-        console().print(f"{health.trap} ({health.kind}): {verdict}", style=f"bold {colour}")
+        typer.secho(f"{health.trap} ({health.kind}): {verdict}", fg=colour, bold=True)
         for label, text in _lines(health, config.trap.timezone):
             print(f"  {label:<12}{printable(text)}")
         for problem in health.problems:
-            console().print(f"problem: {printable(problem)}", style="red")
+            typer.secho(f"problem: {printable(problem)}", fg="red")
         for note in health.notes:
-            console().print(f"note: {note}", style="yellow")
+            typer.secho(f"note: {note}", fg="yellow")
     if health.problems:
         raise typer.Exit(1)
 
@@ -70,6 +72,16 @@ def _lines(health: "Health", zone: tzinfo) -> Iterator[tuple[str, str]]:
     else:
         yield "Broker", "none set; the trap works alone"
     yield "Disk", f"{health.disk_free / 1e9:.1f} GB free; {health.captures} captures stored"
+    if health.celsius is not None:
+        damp = "" if health.humidity is None else f", {health.humidity:.0f}% RH"
+        yield "Air", f"{health.celsius:.1f} °C{damp}"
+    if health.cpu_celsius is not None:
+        yield "CPU", f"{health.cpu_celsius:.0f} °C"
+    yield "Clock", "set from the network" if health.clock_trusted else "not set from the network"
+
+
+def _in_utc(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 def _fullness(card: "CardHealth", zone: tzinfo) -> str:

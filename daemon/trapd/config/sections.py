@@ -2,25 +2,17 @@
 
 import os
 from datetime import timedelta
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SecretStr, model_validator
 
 from trapd.config import fields
-from trapd.tally import Kind
+from trapd.tally import Kind, Source
 from trapd.timetable.captures import Cron, Interval, Timetable, WindowedInterval
 from trapd.timetable.lamp import LampPlan
 from trapd.timetable.sun import Place, SunEvent
 from trapd.timetable.windows import Mark, Window
-
-
-class Source(StrEnum):
-    PICAMERA2 = "picamera2"
-    USB = "usb"
-    FOLDER = "folder"
-    SIMULATED = "simulated"
 
 
 class Section(BaseModel):
@@ -52,6 +44,7 @@ class TrapSection(Section):
 
 class StorageSection(Section):
     dir: fields.Location
+    keep_photos: fields.Period | None = None
 
 
 class CameraSection(Section):
@@ -63,6 +56,7 @@ class CameraSection(Section):
     view_mm: Annotated[float, Field(ge=10, le=2000)] | None = None
     region: tuple[fields.Share, fields.Share, fields.Share, fields.Share] = (0, 0, 1, 1)
     seed: Annotated[int, Field(ge=0)] = 0
+    timeout: Annotated[fields.Period, Field(le=timedelta(minutes=4))] = timedelta(seconds=90)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -130,6 +124,16 @@ class TraySection(OutputSection):
     pulse: Annotated[fields.Duration, Field(le=timedelta(seconds=60))] = timedelta(seconds=5)
 
 
+class SensorSection(Section):
+    name: str | None = None
+
+
+class SolarSection(Section):
+    wake_alarm: fields.Location | None = None
+    wait_for_broker: fields.Duration = timedelta(minutes=2)
+    service_window: fields.Duration = timedelta(minutes=10)
+
+
 class MqttSection(Section):
     url: fields.BrokerUrl
     username: str | None = None
@@ -138,6 +142,7 @@ class MqttSection(Section):
     ca_file: fields.Location | None = None
     cert_file: fields.Location | None = None
     key_file: fields.Location | None = None
+    replay: bool = True
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -145,7 +150,8 @@ class MqttSection(Section):
             raise ValueError("password and password_file are alternatives; keep one")
         if (self.password or self.password_file) and not self.username:
             raise ValueError("a password needs a username; add one")
-        self._both_or_neither("cert_file", "key_file")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs a cert_file; add one")
         if (self.ca_file or self.cert_file) and not self.url.tls:
             raise ValueError('certificates are set, but the URL is not TLS; begin it "mqtts://"')
         return self
@@ -160,6 +166,8 @@ class Config(Section):
     lamp: LampSection | None = None
     photo_light: PhotoLightSection | None = None
     tray: TraySection | None = None
+    sensor: SensorSection = Field(default_factory=SensorSection)
+    solar: SolarSection | None = None
     mqtt: MqttSection | None = None
     _folder: Path = Path()
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta, tzinfo
-from enum import Enum, auto
 
 import numpy as np
 
 from trapd.counting import continuity, ledger, tracks
 from trapd.counting.card import Card, Sighting
 from trapd.counting.comparison import Comparison
+from trapd.counting.exchange import Which
 from trapd.counting.individuals import Individuals
 from trapd.counting.motion import Motion
 from trapd.counting.quality import clarity_after, judge_against, judge_alone
@@ -24,12 +24,6 @@ MAX_DETECTIONS = 20_000
 _NO_SHEET_EMPTIES_IN = timedelta(minutes=30)
 
 Counted = tuple[Individuals, Tally]
-
-
-class Which(Enum):
-    SAME = auto()
-    NEW = auto()
-    PREVIOUS = auto()  # the card before this one is back
 
 
 @dataclass(frozen=True)

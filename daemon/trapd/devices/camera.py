@@ -1,14 +1,9 @@
-"""What the capture cycle needs from a camera."""
+"""What the capture cycle and a camera tell each other."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any
 
-import cv2
-
-from trapd.errors import DeviceError
-from trapdetect.lighting import Pixels
-
-_JPEG_QUALITY = 92
+from trapd.tally import Source
 
 
 @dataclass(frozen=True)
@@ -16,18 +11,24 @@ class Shot:
     data: bytes  # an image file
     origin: str | None = None  # where it came from, if it was a file before
 
-    @classmethod
-    def of(cls, pixels: Pixels) -> "Shot":
-        done, jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-        if not done:
-            raise DeviceError("the camera gave a frame that cannot be saved")
-        return cls(jpeg.tobytes())
+
+@dataclass(frozen=True)
+class CameraSettings:
+    """The config's [camera], as plain data for the worker process."""
+
+    source: Source = Source.PICAMERA2
+    device: int | str = 0
+    resolution: tuple[int, int] | None = None
+    focus_mm: float | None = None
+    view_mm: float | None = None
+    region: tuple[float, float, float, float] = (0, 0, 1, 1)
+    seed: int = 0
 
 
-class Camera(Protocol):
-    def capture(self) -> Shot: ...
+@dataclass
+class Held:
+    """What keeps one photo like the last. It outlives the process that had the camera."""
 
-    def reject(self) -> None:
-        """The last shot was no use: do what may make the next one better."""
-
-    def close(self) -> None: ...
+    brightness: float | None = None  # when the controls were locked; None has them found anew
+    lens: float | None = None  # dioptres
+    controls: dict[Any, Any] = field(default_factory=dict)

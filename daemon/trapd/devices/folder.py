@@ -1,30 +1,27 @@
 """A folder that stands in for a camera: each capture takes the next photo not yet taken."""
 
 import logging
-from collections.abc import Callable, Container
+from collections.abc import Container
 from pathlib import Path
 
 from trapd.devices.camera import Shot
 from trapd.errors import DeviceError, NoPhotoError
 from trapd.text import printable
 from trapdetect import ImageError
-from trapdetect.files import find_photos
-from trapdetect.images import check_decodes, read_file
+from trapdetect.files import find_photos, read_file
 
 log = logging.getLogger(__name__)
 
 
 class FolderCamera:
-    def __init__(self, folder: Path, taken: Callable[[], Container[str | None]]) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._taken = taken  # what is stored, so that a crash neither skips a photo nor repeats one
         self._broken: dict[Path, tuple[int, float] | None] = {}
         self._last: Path | None = None
 
-    def capture(self) -> Shot:
+    def capture(self, taken: Container[str | None]) -> Shot:
         if not self._folder.is_dir():
             raise DeviceError(f"camera.folder: {self._folder} is not a folder")
-        taken = self._taken()
         for path in find_photos([self._folder]):
             origin = printable(path.relative_to(self._folder))
             if origin in taken:
@@ -35,7 +32,6 @@ class FolderCamera:
                 continue
             try:
                 data = read_file(path)
-                check_decodes(data)
             except ImageError as error:
                 log.error("skipped %s: %s", path, error)
                 self._broken[path] = version
@@ -48,9 +44,6 @@ class FolderCamera:
         """Move on even if it could not be stored."""
         if self._last:
             self._broken[self._last] = _version(self._last)
-
-    def close(self) -> None:
-        """Nothing is held."""
 
 
 def _version(path: Path) -> tuple[int, float] | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from trapd.config.sections import CameraSection
+from trapd.devices.camera import CameraSettings, Held
 from trapd.errors import DeviceError
 from trapdetect.lighting import Pixels
 
@@ -19,9 +19,9 @@ _LOCKED = ("ExposureTime", "AnalogueGain", "ColourGains")
 
 
 class PiSensor:
-    """Configured once, since reopening leaks buffers, and stopped between photos to save power."""
+    """Opened once in a process, since reopening leaks buffers, and stopped between photos."""
 
-    def __init__(self, settings: CameraSection) -> None:
+    def __init__(self, settings: CameraSettings) -> None:
         try:
             from picamera2 import Picamera2
         except ImportError:
@@ -37,21 +37,19 @@ class PiSensor:
                 f"cannot open Pi camera {settings.device} ({error}); check its cable, "
                 "and that `rpicam-hello --list-cameras` shows it"
             ) from None
-        self._lens: float | None = 1000 / settings.focus_mm if settings.focus_mm else None
+        self._set_lens = 1000 / settings.focus_mm if settings.focus_mm else None
         self._may_focus = settings.focus_mm is None and "AfMode" in self._camera.camera_controls
-        self._locked: dict[str, Any] = {}
         # picamera2's RGB888 is BGR in memory, as OpenCV wants it.
         stream = {"format": "RGB888", "size": settings.resolution or self._camera.sensor_resolution}
         try:
             self._camera.configure(self._camera.create_still_configuration(main=stream))
         except (RuntimeError, OSError) as error:
-            self._camera.close()
             raise DeviceError(
                 f"cannot set up the Pi camera ({error}); try a smaller camera.resolution"
             ) from None
 
-    def settle(self, *, refocus: bool) -> None:
-        with self._running(_AUTOMATIC):
+    def settle(self, held: Held, *, refocus: bool) -> None:
+        with self._running(_AUTOMATIC, held):
             focused = refocus and self._may_focus and self._camera.autofocus_cycle(wait=_TIMEOUT)
             for frame in range(_SETTLE_FRAMES.stop):
                 metadata = self._camera.capture_metadata(wait=_TIMEOUT)
@@ -59,24 +57,21 @@ class PiSensor:
                 if converged and frame in _SETTLE_FRAMES:
                     break
         if focused:  # a clean card gives it nothing to focus on; the last position then stands
-            self._lens = metadata["LensPosition"]
-        self._locked = {name: metadata[name] for name in _LOCKED if name in metadata}
-        self._locked["AwbEnable"] = False
+            held.lens = metadata["LensPosition"]
+        held.controls = {name: metadata[name] for name in _LOCKED if name in metadata}
+        held.controls["AwbEnable"] = False
 
-    def grab(self) -> Pixels:
+    def grab(self, held: Held) -> Pixels:
         with (
-            self._running(self._locked),
+            self._running(held.controls, held),
             self._camera.captured_request(wait=_TIMEOUT, flush=True) as request,
         ):
             return np.asarray(request.make_array("main"), np.uint8)
 
-    def close(self) -> None:
-        self._camera.close()
-
     @contextmanager
-    def _running(self, controls: dict[str, Any]) -> Iterator[None]:
-        if self._lens is not None:
-            controls = controls | {"AfMode": _MANUAL_FOCUS, "LensPosition": self._lens}
+    def _running(self, controls: dict[str, Any], held: Held) -> Iterator[None]:
+        if (lens := self._set_lens or held.lens) is not None:
+            controls = controls | {"AfMode": _MANUAL_FOCUS, "LensPosition": lens}
         supported = self._camera.camera_controls
         try:
             self._camera.set_controls({k: v for k, v in controls.items() if k in supported})

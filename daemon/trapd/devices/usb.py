@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import cv2
 import numpy as np
 
-from trapd.config.sections import CameraSection
+from trapd.devices.camera import CameraSettings, Held
 from trapd.errors import DeviceError
 from trapdetect.lighting import Pixels
 
@@ -18,11 +18,10 @@ _MANUAL, _APERTURE_PRIORITY = 1, 3  # V4L2's exposure modes
 class UsbSensor:
     """Opened for each photo, so that it rests between them and may be plugged in again."""
 
-    def __init__(self, settings: CameraSection) -> None:
+    def __init__(self, settings: CameraSettings) -> None:
         self._settings = settings
-        self._locked: dict[int, float] = {}
 
-    def settle(self, *, refocus: bool) -> None:
+    def settle(self, held: Held, *, refocus: bool) -> None:
         automatic: dict[int, float] = {
             cv2.CAP_PROP_AUTO_EXPOSURE: _APERTURE_PRIORITY,
             cv2.CAP_PROP_AUTO_WB: 1,
@@ -30,24 +29,21 @@ class UsbSensor:
         }
         with self._opened(automatic) as camera:
             settled = self._read(camera, _SETTLE_FRAMES).mean()
-            self._locked = {
+            held.controls = {
                 cv2.CAP_PROP_AUTO_EXPOSURE: _MANUAL,
                 cv2.CAP_PROP_AUTO_WB: 0,
                 cv2.CAP_PROP_AUTOFOCUS: 0,
             }
             for control in cv2.CAP_PROP_EXPOSURE, cv2.CAP_PROP_WB_TEMPERATURE, cv2.CAP_PROP_FOCUS:
-                self._locked[control] = camera.get(control)
+                held.controls[control] = camera.get(control)
         # Many cameras report a stale exposure, not the one they chose. Those stay automatic.
-        if abs(self.grab().mean() - settled) > 0.15 * settled:
-            self._locked = automatic | {cv2.CAP_PROP_AUTOFOCUS: 0}
+        if abs(self.grab(held).mean() - settled) > 0.15 * settled:
+            held.controls = automatic | {cv2.CAP_PROP_AUTOFOCUS: 0}
 
-    def grab(self) -> Pixels:
-        is_locked = self._locked.get(cv2.CAP_PROP_AUTO_EXPOSURE) == _MANUAL
-        with self._opened(self._locked) as camera:
+    def grab(self, held: Held) -> Pixels:
+        is_locked = held.controls.get(cv2.CAP_PROP_AUTO_EXPOSURE) == _MANUAL
+        with self._opened(held.controls) as camera:
             return self._read(camera, _WARM_UP_FRAMES if is_locked else _SETTLE_FRAMES)
-
-    def close(self) -> None:
-        """Nothing is held between photos."""
 
     @contextmanager
     def _opened(self, controls: dict[int, float]) -> Iterator[cv2.VideoCapture]:

@@ -1,9 +1,13 @@
 """Sets up paho from the config."""
 
+import os
 import ssl
+from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.reasoncodes import ReasonCode
 
 from trapd.config.sections import MqttSection
 from trapd.errors import ConfigError
@@ -20,16 +24,48 @@ def make_client(settings: MqttSection, client_id: str) -> Client:
     return client
 
 
-def _password(settings: MqttSection) -> str | None:
-    if settings.password_file is None:
-        return settings.password.get_secret_value() if settings.password else None
+def try_connecting(settings: MqttSection, seconds: float = 10) -> str | None:
+    """What goes wrong, if anything. It publishes nothing."""
+    client, answers = make_client(settings, ""), SimpleQueue[ReasonCode]()
+    client.on_connect = lambda _c, _u, _f, reason, _p: answers.put(reason)
     try:
-        return settings.password_file.read_text("utf-8-sig").strip("\r\n")
+        client.connect(settings.url.host, settings.url.port)
+        client.loop_start()
+        reason = answers.get(timeout=seconds)
+    except OSError as error:
+        return f"cannot connect: {error}"
+    except Empty:
+        return "it does not answer as an MQTT 5 broker; check whether the port needs mqtts://"
+    finally:
+        client.disconnect()
+        client.loop_stop()
+    if (
+        reason.is_failure
+        and settings.username
+        and not (settings.password or settings.password_file)
+    ):
+        return f"it refuses the connection: {reason}; start the service, which has the password"
+    return f"it refuses the connection: {reason}" if reason.is_failure else None
+
+
+def _password(settings: MqttSection) -> str | None:
+    if settings.password:
+        return settings.password.get_secret_value()
+    if (file := settings.password_file or _credential("trapwatch.mqtt-password")) is None:
+        return None
+    try:
+        return file.read_text("utf-8-sig").strip("\r\n")
     except OSError as error:
         reason = error.strerror
     except UnicodeDecodeError:
         reason = "it is not UTF-8 text"
-    raise ConfigError(f"mqtt.password_file: cannot read {settings.password_file}: {reason}")
+    raise ConfigError(f"mqtt.password_file: cannot read {file}: {reason}")
+
+
+def _credential(name: str) -> Path | None:
+    """A secret that systemd has handed to the service, and to nobody else."""
+    folder = os.environ.get("CREDENTIALS_DIRECTORY")
+    return Path(folder, name) if folder and Path(folder, name).exists() else None
 
 
 def _verifying_context(settings: MqttSection) -> ssl.SSLContext:
@@ -39,7 +75,8 @@ def _verifying_context(settings: MqttSection) -> ssl.SSLContext:
         raise ConfigError(f"mqtt.ca_file: cannot use {settings.ca_file}: {error}") from None
     try:
         if settings.cert_file:
-            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
+            key = settings.key_file or _credential("trapwatch.mqtt-key")
+            context.load_cert_chain(settings.cert_file, key, password="")
     except OSError as error:
         raise ConfigError(f"mqtt.cert_file and mqtt.key_file cannot be used: {error}") from None
     return context

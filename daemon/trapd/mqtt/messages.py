@@ -36,20 +36,30 @@ class Change(Payload):
     reason: Reason
 
 
+class Retimed(Payload):
+    was: datetime
+    time: datetime
+    watched_from: datetime | None
+
+
 class Summary(Message):
     kind: Kind
     source: str
     model: str
-    photo: str | None
+    photo: str | None = None
     quality: Quality
     card: int | None
-    cover: float | None
-    card_full: bool | None
-    watched_from: datetime | None
+    cover: float | None = None
+    card_full: bool | None = None
+    watched_from: datetime | None = None
     present: Counts | None
     new: Counts | None
     undated: Counts | None
     adjustments: list[Change]
+    retimed: list[Retimed] = Field(default_factory=list)
+    clock_trusted: bool | None = None
+    celsius: float | None = None
+    humidity: float | None = None
 
 
 class Status(Message):
@@ -57,6 +67,18 @@ class Status(Message):
 
     next_capture: datetime | None
     paused_until: datetime | None
+    asleep_until: datetime | None
+    clock_trusted: bool
+    cpu_celsius: float | None
+    under_voltage: bool | None
     outbox: int
     disk_free: int
     problems: list[str]
+
+
+class ReplayRequest(Payload):
+    model_config = ConfigDict(extra="forbid")  # a misspelt limit must not bring the whole season
+
+    stream: str | None = Field(None, max_length=64)
+    first: int = Field(1, alias="from", ge=0, lt=2**63)
+    last: int | None = Field(None, alias="to", ge=0, lt=2**63)

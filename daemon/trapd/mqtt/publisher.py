@@ -8,13 +8,17 @@ from collections.abc import Callable
 from functools import partial
 from queue import Empty, SimpleQueue
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from trapd.config.sections import MqttSection
 from trapd.days import now
 from trapd.errors import StoreError
 from trapd.mqtt.client import make_client
+from trapd.mqtt.listener import Listener
 from trapd.mqtt.messages import Status, topic
 from trapd.store import outbox
 from trapd.store.database import Database
@@ -24,6 +28,8 @@ log = logging.getLogger(__name__)
 _BATCH = 100
 _KEEPALIVE = 120  # s
 _RETRY = 10  # s, after the broker has refused a message
+_SESSION = 7 * 24 * 3600  # s for which the broker keeps requests for a trap that is asleep
+_LARGEST_HEARD = 65_536  # bytes
 _FAREWELL = 3  # s to finish sending when stopped
 
 
@@ -38,6 +44,7 @@ class Publisher:
     ) -> None:
         self.connected = False
         self.trouble: str | None = None
+        self.is_done = False  # everything has been sent, and the status after it
 
         self._broker, self._database, self._status = settings.url, database, status
         self._topic = partial(topic, trap)
@@ -49,19 +56,37 @@ class Publisher:
         self._not_before = 0.0
         self._status_due = False
         self._stop_by: float | None = None
+        self._working_since: float | None = None
+        self._listener, self._replays = Listener(database), settings.replay
 
         with database.transaction() as session:
             stream = outbox.state_of(session).stream
         # With the stream in it, two traps that share an id do not throw each other off.
         self._client = self._wire(make_client(settings, f"trapwatch-{trap}-{stream[:8]}"))
 
+    @property
+    def clashes(self) -> list[str]:
+        clash = "another trap is publishing under this id; give each its own trap.id"
+        return [clash] if self._listener.has_heard_a_stranger else []
+
+    def is_stuck(self, seconds: float) -> bool:
+        """A broker that is away is no such thing: that needs patience, not a restart."""
+        since = self._working_since
+        paho_runs = any(thread.name.startswith("paho-mqtt") for thread in threading.enumerate())
+        is_slow = since is not None and time.monotonic() - since > seconds
+        return is_slow or not (paho_runs and self._thread.is_alive())
+
     def start(self) -> None:
         self._thread.start()
-        self._client.connect_async(self._broker.host, self._broker.port, _KEEPALIVE)
+        terms = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        terms.SessionExpiryInterval, terms.MaximumPacketSize = _SESSION, _LARGEST_HEARD
+        host, port, _ = self._broker
+        self._client.connect_async(host, port, _KEEPALIVE, clean_start=False, properties=terms)
         self._client.loop_start()
 
     def wake(self) -> None:
         """There is news: a message in the outbox, or another status."""
+        self.is_done = False
         self._events.put(self._on_news)
 
     def close(self) -> None:
@@ -80,6 +105,7 @@ class Publisher:
         client.will_set(self._topic("available"), "offline", qos=1, retain=True)
         client.on_connect = lambda _c, _u, _f, reason, _p: put(partial(self._on_connect, reason))
         client.on_publish = lambda _c, _u, mid, reason, _p: put(partial(self._on_ack, mid, reason))
+        client.on_message = lambda _c, _u, message: put(partial(self._on_message, message))
         client.on_disconnect = lambda *_: put(self._on_disconnect)
         # paho passes no reason, but calls this while it is handling the exception.
         client.on_connect_fail = lambda *_: put(
@@ -95,12 +121,14 @@ class Publisher:
                 event = self._events.get(timeout=max(wait, 0) if deadline else None)
             except Empty:
                 event, self._not_before = self._on_news, 0
+            self._working_since = time.monotonic()
             try:
                 event()
                 self._send()
             except Exception as error:  # the outbox is safe; this thread must outlive any fault
                 self._report(str(error), traceback=not isinstance(error, StoreError))
                 self._not_before = time.monotonic() + _RETRY
+            self._working_since = None
 
     def _finished(self) -> bool:
         if self._stop_by is None:
@@ -125,6 +153,7 @@ class Publisher:
         if not batch and self._status_due:
             self._status_due = False
             self._client.publish(self._topic("status"), self._status().to_json(), 1, retain=True)
+        self.is_done = not batch
 
     def _on_connect(self, reason: ReasonCode) -> None:
         if reason.is_failure:
@@ -133,6 +162,17 @@ class Publisher:
         log.info("connected to %s", self._broker)
         self.connected, self.trouble, self._not_before, self._status_due = True, None, 0, True
         self._client.publish(self._topic("available"), "online", qos=1, retain=True)
+        self._client.subscribe(self._topic("status"), options=SubscribeOptions(0, noLocal=True))
+        if self._replays:
+            self._client.subscribe(self._topic("replay"), qos=1)
+
+    def _on_message(self, message: MQTTMessage) -> None:
+        if message.topic == self._topic("status"):
+            had_heard = self._listener.has_heard_a_stranger
+            self._listener.on_status(bytes(message.payload), retained=message.retain)
+            self._status_due |= self._listener.has_heard_a_stranger and not had_heard
+        elif self._replays:
+            self._listener.on_replay(bytes(message.payload), retained=message.retain)
 
     def _on_disconnect(self) -> None:
         if self.connected or not self.trouble:

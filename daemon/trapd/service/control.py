@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 
 from trapd.errors import TrapError
 from trapd.service.requests import Reply, Request
+from trapdetect.files import MAX_FILE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,6 @@ Answerer = Callable[[Request, bytes], Reply]
 
 _NAME = "control.sock"
 _MAX_LINE = 65_536
-_MAX_ATTACHMENT = 100_000_000
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def serving(folder: Path, answer: Answerer) -> Iterator[None]:
             try:
                 request = requests.validate_json(self.rfile.readline(_MAX_LINE))
                 size = int(self.rfile.readline(20))
-                if not 0 <= size <= _MAX_ATTACHMENT or len(data := self.rfile.read(size)) < size:
+                if not 0 <= size <= MAX_FILE_BYTES or len(data := self.rfile.read(size)) < size:
                     raise ValueError("the attachment is too large, or cut short")
             except ValueError:
                 reply = Reply(error="the daemon did not understand; restart it after an upgrade")

@@ -2,47 +2,65 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from datetime import timedelta
+from contextlib import ExitStack, closing
+from datetime import datetime, timedelta
 
 from trapd.config import Config
 from trapd.days import now
-from trapd.errors import NoPhotoError, TrapError
+from trapd.devices import board, clock
+from trapd.errors import NoPhotoError
 from trapd.mqtt.messages import Status, Summary
 from trapd.mqtt.publisher import Publisher
+from trapd.service import requests, watchdog
 from trapd.service.control import serving
+from trapd.service.faults import Faults
 from trapd.service.health import assess
-from trapd.service.requests import AskPulse, Capture, Pause, Pulse, Reply, Request
+from trapd.service.lamp import Lamp
+from trapd.service.opening import Opened, open_trap
+from trapd.service.requests import Pulse, Reply, Request
 from trapd.service.scheduler import Scheduler
-from trapd.service.trap import Trap
+from trapd.service.solar import Sleeper
 from trapd.service.wording import describe_summary
-from trapd.store import captures, outbox
-from trapd.store.database import Database
+from trapd.store import outbox, overview
 from trapd.tally import Quality
 from trapd.timetable.captures import WindowedInterval
-from trapdetect import TrapdetectError
 
 log = logging.getLogger(__name__)
 
 # After a failed or unusable photo. Then the timetable again, or a dark night would drain a battery.
 RETRIES = timedelta(minutes=1), timedelta(minutes=5), timedelta(minutes=15)
-_TICK = 10  # s between looks at the clock
+_TICK = 2  # s; a Pi shows a sag in its supply for about this long
+_SAG_REMEMBERED = 24 * 3600  # s
+
+
+def run_trap(config: Config, stop: threading.Event) -> None:
+    """Starts over whenever the database has to be replaced by a backup."""
+    while not stop.is_set():
+        with open_trap(config, thorough=True) as opened:
+            opened.worker.bench.model()  # a bad one should stop the daemon now, in plain sight
+            Daemon(config, opened).run(stop)
 
 
 class Daemon:
-    def __init__(self, config: Config, database: Database, trap: Trap) -> None:
-        self._config, self._database, self._trap = config, database, trap
+    def __init__(self, config: Config, opened: Opened) -> None:
+        self._config, self._database, self._trap = config, opened.database, opened.trap
+        self._faults = Faults()
         self._scheduler = Scheduler(config.timetable, self._capture_on_time)
+        self._lamp = Lamp(config.lamp_plan, self._trap, self._faults)
+        self._watchdog = watchdog.Watchdog(self._stalls)
+        self._sleeper = config.solar and Sleeper(config.solar, self._database)
         self._publisher = config.mqtt and Publisher(
-            config.mqtt, config.trap.id, database, self._status
+            config.mqtt, config.trap.id, self._database, self._status
         )
-        self._faults: dict[str, str] = {}
+        self._retries = RETRIES[:1] if config.solar else RETRIES
         self._failures = 0  # in a row
-        self._lamp_on = False
-        self._lamp_turn = threading.Lock()
         self._out_of_photos = False
         self._on_duty_since = now()
+        self._synchronised = False
+        self._sagged_at = -float("inf")
+        self._must_reopen = self._stopping = False
 
     def run(self, stop: threading.Event) -> None:
         with ExitStack() as running:
@@ -50,32 +68,78 @@ class Daemon:
                 running.enter_context(closing(self._publisher)).start()
             running.enter_context(closing(self._scheduler)).start()
             running.enter_context(serving(self._config.storage.dir, self._answer))
+            watchdog.notify("READY=1")
             log.info("trap %s is running", self._config.trap.id)
-            wait = self._tend_lamp()
+            wait = self._tick()
+            if self._trap.is_recovering:
+                self._scheduler.run_aside(self._recover)
+            else:
+                self._catch_up()
+            while not (stop.wait(wait) or self._must_reopen or self._database.damaged):
+                wait = self._tick()
+            log.info("stopping" if stop.is_set() else "reopening the database")
+            if stop.is_set():
+                watchdog.notify("STOPPING=1")
+            self._stopping = True
+            self._announce()
+
+    def _tick(self) -> float:
+        """Returns the seconds until the next."""
+        self._watchdog.feed()
+        self._follow_clock()
+        if board.under_voltage():
+            self._sagged_at = time.monotonic()
+        if self._sleeper:
+            self._consider_sleep(self._sleeper)
+        return self._lamp.tend(
+            timedelta(seconds=min(_TICK, self._watchdog.interval))
+        ).total_seconds()
+
+    def _stalls(self) -> Iterator[str]:
+        if (self._trap.turn.held_for or 0) > watchdog.LONGEST_STEP:
+            yield "a capture is stuck"
+        if not self._scheduler.is_alive:
+            yield "the scheduler has stopped"
+        if self._publisher and self._publisher.is_stuck(watchdog.LONGEST_STEP):
+            yield "the publisher is stuck"
+
+    def _follow_clock(self) -> None:
+        was_synchronised, self._synchronised = self._synchronised, clock.is_synchronised()
+        if step := self._scheduler.follow_clock():
+            log.warning("the clock stepped by %+.0fs; planned again", step)
+            self._on_duty_since = now()
+        if step or self._synchronised > was_synchronised:
+            self._scheduler.run_aside(self._repair_times)
+
+    def _repair_times(self) -> None:
+        with self._faults.noted("repairing the captures' times"):
+            self._trap.follow_clock()
+        self._announce()
+
+    def _recover(self) -> None:
+        with self._faults.noted("counting again after the restore"):
+            while self._trap.is_recovering and not self._stopping:
+                self._trap.recover_a_little()
+        self._announce()
+        if not self._stopping:
             self._catch_up()
-            while not stop.wait(wait):
-                if step := self._scheduler.follow_clock():
-                    log.warning("the clock stepped by %+.0fs; planned again", step)
-                    self._on_duty_since = now()
-                wait = self._tend_lamp()
-            log.info("stopping")
 
     def _catch_up(self) -> None:
         """So a first start shows a result at once, and a restart loop takes no extra photos."""
         timetable = self._config.timetable
         if isinstance(timetable, WindowedInterval) and not timetable.window.holds(now()):
             return
-        with self._database.transaction() as session:
-            last = captures.latest(session)
+        with self._database.connection() as connection:
+            last = overview.latest_capture(connection)
         if last is None or timetable.next_after(last.time) <= now():
             self._scheduler.run_within(timedelta(0))
 
     def _capture_on_time(self) -> None:
-        if self._trap.paused_until:
+        if self._trap.paused_until or self._stopping:
             self._on_duty_since = now()
             return
         summary = None
-        with self._noting_faults("capture"):
+        with self._faults.noted("capture"):
             try:
                 summary = self._trap.capture()
             except NoPhotoError as idle:
@@ -90,8 +154,8 @@ class Daemon:
         if summary and summary.quality is Quality.GOOD:
             self._failures = 0
         else:
-            if self._failures < len(RETRIES):
-                self._scheduler.run_within(RETRIES[self._failures])
+            if self._failures < len(self._retries):
+                self._scheduler.run_within(self._retries[self._failures])
             self._failures += 1
         if summary:
             self._faults.pop("capture", None)
@@ -99,31 +163,29 @@ class Daemon:
             log.log(level, "photo %d: %s", summary.seq, describe_summary(summary))
         self._announce()
 
-    def _tend_lamp(self) -> float:
-        """Returns the seconds until it needs looking at again."""
-        if (plan := self._config.lamp_plan) is None:
-            return _TICK
-        with self._lamp_turn:
-            moment = now()
-            far_off = moment + timedelta(seconds=_TICK)
-            lit, out = next(plan.spells(moment, until=far_off), (far_off, far_off))
-            on = lit <= moment and not self._trap.paused_until
-            with self._noting_faults("lamp"):
-                self._trap.rig.switch_lamp(on=on)
-                if on != self._lamp_on:
-                    log.info("lamp %s", "on" if on else "off")
-                self._lamp_on = on
-        return min(_TICK, ((out if lit <= moment else lit) - moment).total_seconds())
+    def _consider_sleep(self, sleeper: Sleeper) -> None:
+        trap, moment = self._trap, now()
+        lit, _ = self._lamp.next_spell(moment, timedelta(days=2))
+        needed_at = min(lit, self._scheduler.next_run or moment)
+        busy = trap.turn.held_for is not None or bool(trap.paused_until or trap.stay_up_until)
+        unsent = bool(self._publisher and not self._publisher.is_done)
+        if sleeper.is_time(needed_at, busy=busy or trap.is_recovering, unsent=unsent):
+            with self._faults.noted("going to sleep"):
+                sleeper.sleep(needed_at)
+            self._announce()
 
     def _answer(self, request: Request, data: bytes) -> Reply:
-        if isinstance(request, AskPulse):
+        if isinstance(request, requests.AskPulse):
             return Reply(pulse=self._pulse())
+        if isinstance(request, requests.Reopen):
+            self._must_reopen = True
+            return Reply()
         reply = self._trap.answer(request, data)
-        if isinstance(request, Capture) and reply.summary:
+        if isinstance(request, requests.Capture) and reply.summary:
             self._after_capture(reply.summary)
-        elif isinstance(request, Pause):
+        elif isinstance(request, requests.Pause):
             log.info("paused" if request.until else "resumed")
-            self._tend_lamp()
+            self._lamp.tend(timedelta(seconds=_TICK))
             self._catch_up()
         self._announce()
         return reply
@@ -132,43 +194,33 @@ class Daemon:
         if self._publisher:
             self._publisher.wake()
 
-    def _pulse(self) -> Pulse:
+    def _next_capture(self) -> datetime | None:
         paused_until, due = self._trap.paused_until, self._scheduler.next_run
+        return self._config.timetable.next_after(paused_until) if paused_until else due
+
+    def _pulse(self) -> Pulse:
+        publisher = self._publisher
         return Pulse(
-            next_capture=self._config.timetable.next_after(paused_until) if paused_until else due,
-            broker_connected=bool(self._publisher and self._publisher.connected),
-            broker_trouble=self._publisher.trouble if self._publisher else None,
-            lamp_on=self._lamp_on,
+            next_capture=self._next_capture(),
+            broker_connected=bool(publisher and publisher.connected),
+            broker_trouble=publisher.trouble if publisher else None,
+            lamp_on=self._lamp.is_on,
             on_duty_since=self._on_duty_since,
-            faults=list(self._faults.values()),
+            faults=[*self._faults.values(), *(publisher.clashes if publisher else [])],
+            sagged=time.monotonic() - self._sagged_at < _SAG_REMEMBERED,
         )
 
     def _status(self) -> Status:
         pulse = self._pulse()
         with self._database.transaction() as session:
             state = outbox.state_of(session)
-            health = assess(self._config, session, pulse)
+        with self._database.connection() as connection:
+            health = assess(self._config, connection, pulse)
+        shared = {name: getattr(health, name) for name in Status.model_fields.keys() & vars(health)}
         return Status(
-            trap=self._config.trap.id,
             stream=state.stream,
             seq=state.last_seq,
             time=now().replace(microsecond=0),
-            next_capture=pulse.next_capture,
-            paused_until=health.paused_until,
-            outbox=health.outbox,
-            disk_free=health.disk_free,
-            problems=health.problems,
+            asleep_until=self._sleeper.asleep_until if self._sleeper else None,
+            **shared,
         )
-
-    @contextmanager
-    def _noting_faults(self, job: str) -> Iterator[None]:
-        """Whatever goes wrong, the trap goes on, and `status` tells until the job works again."""
-        try:
-            yield
-        except Exception as error:
-            fault = f"{job} failed: {error}"
-            if self._faults.get(job) != fault:
-                log.error("%s", fault, exc_info=not isinstance(error, TrapError | TrapdetectError))
-            self._faults[job] = fault
-        else:
-            self._faults.pop(job, None)

@@ -15,7 +15,8 @@ from trapd.service.photo_times import UndatedError, photo_time
 from trapd.service.requests import Ingest
 from trapd.text import printable
 from trapdetect import ImageError
-from trapdetect.images import check_decodes, read_file
+from trapdetect.files import read_file
+from trapdetect.images import check_decodes
 
 _A_NIGHT = timedelta(hours=18)  # a trap that takes photos only by day, or by night, has no gaps
 

@@ -3,16 +3,23 @@
 from datetime import datetime, timedelta
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from trapd.mqtt.messages import Summary
+from trapd.worker.outfit import Inspection
+
+TEST_PHOTO = "test-photo.jpg"
 
 
-class Capture(BaseModel):
+class _Model(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # a command uses only one or two
+
+
+class Capture(_Model):
     do: Literal["capture"] = "capture"
 
 
-class Ingest(BaseModel):
+class Ingest(_Model):
     """The photo's bytes go with it, since the daemon may not read the user's folders."""
 
     do: Literal["ingest"] = "ingest"
@@ -21,20 +28,59 @@ class Ingest(BaseModel):
     longest_wait: timedelta  # between photos, before it counts as a gap
 
 
-class NewCard(BaseModel):
+class NewCard(_Model):
     do: Literal["new-card"] = "new-card"
 
 
-class Pause(BaseModel):
+class Pause(_Model):
     do: Literal["pause"] = "pause"
     until: AwareDatetime | None  # None resumes
 
 
-class AskPulse(BaseModel):
+class StayUp(_Model):
+    do: Literal["stay-up"] = "stay-up"
+    until: AwareDatetime
+
+
+class MarkReviewed(_Model):
+    do: Literal["reviewed"] = "reviewed"
+    photos: list[str]
+
+
+class Replay(_Model):
+    do: Literal["replay"] = "replay"
+    stream: str | None
+    first: int
+    last: int | None
+
+
+class Reopen(_Model):
+    """A backup has been staged."""
+
+    do: Literal["reopen"] = "reopen"
+
+
+class Recover(_Model):
+    """Answered once the photos since the restored backup have been counted again."""
+
+    do: Literal["recover"] = "recover"
+
+
+class TestPhoto(_Model):
+    """It is saved as TEST_PHOTO, and not counted."""
+
+    do: Literal["test-photo"] = "test-photo"
+
+
+class Blink(_Model):
+    do: Literal["blink"] = "blink"
+
+
+class AskPulse(_Model):
     do: Literal["pulse"] = "pulse"
 
 
-class Pulse(BaseModel):
+class Pulse(_Model):
     """What only the running daemon knows."""
 
     next_capture: datetime | None
@@ -43,13 +89,29 @@ class Pulse(BaseModel):
     lamp_on: bool
     on_duty_since: datetime  # no photo was owed before this
     faults: list[str]
+    sagged: bool = False  # the supply's voltage, in the last day
 
 
-class Reply(BaseModel):
+class Reply(_Model):
     error: str | None = None
     bad_image: bool = False  # the error is one photo's, and others may go on
     summary: Summary | None = None
     pulse: Pulse | None = None
+    count: int | None = None
+    inspection: Inspection | None = None
 
 
-Request = Capture | Ingest | NewCard | Pause | AskPulse
+Request = (
+    Capture
+    | Ingest
+    | NewCard
+    | Pause
+    | StayUp
+    | MarkReviewed
+    | Replay
+    | Reopen
+    | Recover
+    | TestPhoto
+    | Blink
+    | AskPulse
+)

@@ -1,44 +1,65 @@
 """The trap's hardware, worked in the right order."""
 
+import logging
 import time
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from trapd.config import Config
-from trapd.config.sections import Source
-from trapd.devices.camera import Camera, Shot
+from trapd.devices.camera import Held, Shot
+from trapd.devices.climate import Climate
 from trapd.devices.folder import FolderCamera
-from trapd.devices.picamera import PiSensor
-from trapd.devices.simulated.camera import SimulatedCamera
-from trapd.devices.steady import SteadyCamera
 from trapd.devices.switchboard import Switchboard
-from trapd.devices.usb import UsbSensor
+from trapd.errors import DeviceError
+from trapd.service.recorder import digest_of
 from trapd.store import captures
 from trapd.store.database import Database
+from trapd.tally import Source
+
+if TYPE_CHECKING:
+    from trapd.worker.bench import Bench
+
+log = logging.getLogger(__name__)
 
 
 class Rig:
-    """Devices are opened at first use, so one that is missing can be plugged in later."""
+    """Devices are opened at each use, so one that is missing can be plugged in later."""
 
-    def __init__(self, config: Config, database: Database) -> None:
-        self._config, self._database = config, database
+    def __init__(self, config: Config, database: Database, bench: "Bench") -> None:
+        self._config, self._database, self._bench = config, database, bench
         self._switchboard = Switchboard(config.outputs)
-        self._camera: Camera | None = None
+        self._held = Held()
+        self._folder = FolderCamera(config.camera.folder) if config.camera.folder else None
 
     def photograph(self) -> Shot:
-        self._camera = self._camera or self._open_camera()
         with ExitStack() as lit:
             if light := self._config.photo_light:
                 lit.enter_context(self._switchboard.held_on(light))
                 time.sleep(light.warm_up.total_seconds())
-            return self._camera.capture()
+            return self._from_folder(self._folder) if self._folder else self._from_camera()
 
     def reject_photo(self) -> None:
-        if self._camera:
-            self._camera.reject()
+        """The last one was no use: do what may make the next one better."""
+        self._held.brightness = None
+        if self._folder:
+            self._folder.reject()
+
+    def climate(self) -> Climate:
+        try:
+            return self._bench.climate()
+        except DeviceError as error:
+            log.error("the sensor gave no reading: %s", error)
+            return Climate()
 
     def switch_lamp(self, *, on: bool) -> None:
         if self._config.lamp:
             self._switchboard.switch(self._config.lamp, on=on)
+
+    def blink(self) -> None:
+        """Each light for a second. Not the tray's output, which would throw its catch away."""
+        for light in filter(None, (self._config.lamp, self._config.photo_light)):
+            with self._switchboard.held_on(light):
+                time.sleep(1)
 
     def empty_tray(self) -> None:
         if tray := self._config.tray:
@@ -47,24 +68,24 @@ class Rig:
 
     def close(self) -> None:
         self._switchboard.close()
-        if self._camera:
-            self._camera.close()
 
-    def _open_camera(self) -> Camera:
-        settings = self._config.camera
-        match settings.source:
-            case Source.PICAMERA2:
-                return SteadyCamera(PiSensor(settings))
-            case Source.USB:
-                return SteadyCamera(UsbSensor(settings))
-            case Source.FOLDER:
-                assert settings.folder is not None
-                return FolderCamera(settings.folder, self._taken_from_folder)
-            case Source.SIMULATED:
-                with self._database.transaction() as session:
-                    taken = captures.count(session, Source.SIMULATED)
-                return SimulatedCamera(self._config.trap.kind, settings.seed, taken)
+    def _from_camera(self) -> Shot:
+        number = 0
+        if self._config.camera.source is Source.SIMULATED:
+            with self._database.transaction() as session:
+                number = captures.count(session, Source.SIMULATED)
+        data, self._held = self._bench.photograph(self._held, number)
+        return Shot(data)
 
-    def _taken_from_folder(self) -> set[str | None]:
+    def _from_folder(self, folder: FolderCamera) -> Shot:
+        """Going by what is stored, so that a crash neither skips a photo nor repeats one."""
         with self._database.transaction() as session:
-            return captures.origins(session, Source.FOLDER)
+            taken = captures.origins(session, Source.FOLDER)
+        while True:
+            shot = folder.capture(taken)
+            if None not in taken:
+                return shot
+            with self._database.transaction() as session:  # a restore has lost some origins
+                if not captures.adopt(session, digest_of(shot.data), shot.origin):
+                    return shot
+            taken.add(shot.origin)

@@ -1,5 +1,6 @@
 """Runs the capture job by the timetable, on APScheduler."""
 
+import threading
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -38,6 +39,10 @@ class Scheduler:
         due: datetime | None = getattr(self._job, "next_run_time", None)
         return due
 
+    @property
+    def is_alive(self) -> bool:
+        return any(thread.name == "APScheduler" for thread in threading.enumerate())
+
     def start(self) -> None:
         self._scheduler.start()
 
@@ -46,6 +51,10 @@ class Scheduler:
         due = now() + delay
         if self.next_run is None or due < self.next_run:
             self._job.modify(next_run_time=due)
+
+    def run_aside(self, job: Callable[[], None]) -> None:
+        """Once, as soon as the thread that takes the photos is free."""
+        self._scheduler.add_job(job, misfire_grace_time=None)
 
     def follow_clock(self) -> float:
         """Plan again if the clock has been stepped since the last call, and say by how much."""

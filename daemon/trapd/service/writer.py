@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 from trapd.config import Config
 from trapd.errors import BusyError
 from trapd.service.control import Answerer, ask_daemon
 from trapd.service.requests import Reply, Request
-from trapd.store.database import Database
 
 _PATIENCE = 10  # s for a daemon that is starting or stopping, or for another command
 
@@ -23,16 +22,14 @@ def writer(config: Config) -> Iterator[Answerer]:
         while own is None:
             if reply := ask_daemon(config.storage.dir, request, data):
                 return reply
+            from trapd.service.opening import open_trap  # slow, and needless beside a daemon
+
             try:
-                database = held.enter_context(closing(Database(config.storage.dir)))
+                own = held.enter_context(open_trap(config)).trap.answer
             except BusyError:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.2)
-            else:
-                from trapd.service.trap import Trap  # brings the detector with it
-
-                own = held.enter_context(closing(Trap(config, database))).answer
         return own(request, data)
 
     with ExitStack() as held:

@@ -5,9 +5,8 @@ from datetime import datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from trapd.errors import TrapError
 from trapd.store.tables import CaptureRow
-
-INGEST = "ingest"
 
 
 def count(session: Session, source: str | None = None) -> int:
@@ -15,21 +14,6 @@ def count(session: Session, source: str | None = None) -> int:
     return session.execute(
         query.where(CaptureRow.source == source) if source else query
     ).scalar_one()
-
-
-def latest(session: Session) -> CaptureRow | None:
-    """The trap's own last photo, whatever its clock said, or a later one that was ingested."""
-    own = select(CaptureRow).where(CaptureRow.source != INGEST).order_by(CaptureRow.id.desc())
-    last_own = session.scalars(own.limit(1)).first()
-    since = select(CaptureRow).where(CaptureRow.id >= (last_own.id if last_own else 0))
-    return session.scalars(since.order_by(CaptureRow.time.desc()).limit(1)).first()
-
-
-def first_and_last_of_card(session: Session, card_id: int) -> tuple[CaptureRow, CaptureRow] | None:
-    good = select(CaptureRow).where(CaptureRow.card_id == card_id, CaptureRow.cover.is_not(None))
-    first = session.scalars(good.order_by(CaptureRow.id).limit(1)).first()
-    last = session.scalars(good.order_by(CaptureRow.id.desc()).limit(1)).first()
-    return (first, last) if first and last else None
 
 
 def origins(session: Session, source: str) -> set[str | None]:
@@ -44,3 +28,19 @@ def holds(session: Session, digest: str, time: datetime, name: str) -> bool:
         or name in (path.rpartition("/")[2] for path in (copy.origin, copy.photo) if path)
         for copy in copies
     )
+
+
+def adopt(session: Session, digest: str, origin: str | None) -> bool:
+    """Give its origin back to a capture of these bytes that has lost it, if there is one."""
+    lost = select(CaptureRow).where(CaptureRow.digest == digest, CaptureRow.origin.is_(None))
+    if capture := session.scalars(lost.order_by(CaptureRow.id).limit(1)).first():
+        capture.origin = origin
+    return capture is not None
+
+
+def mark_reviewed(session: Session, photos: list[str]) -> None:
+    found = session.scalars(select(CaptureRow).where(CaptureRow.photo.in_(photos))).all()
+    if unknown := sorted({*photos} - {capture.photo for capture in found}):
+        raise TrapError(f"the trap has no photo {unknown[0]}")
+    for capture in found:
+        capture.reviewed = True

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from trapd.store.tables import CardRow
@@ -36,7 +36,19 @@ def begin(session: Session, kind: Kind, time: datetime) -> CardRow:
 
 def remember(card: CardRow, memory: bytes, time: datetime, following: CardRow | None) -> None:
     """Make `card` the one in use, after the one that was."""
-    card.last_used = (
-        max(time, following.last_used + timedelta(microseconds=1)) if following else time
-    )
+    card.last_used = _after(following.last_used if following else None, time)
     card.memory = memory
+
+
+def reordered(session: Session, last_used: dict[int | None, datetime]) -> Sequence[CardRow]:
+    """Give these cards other times of last use, while they stay in order and after all others."""
+    by_use, chosen = select(CardRow).order_by(CardRow.last_used), CardRow.id.in_(last_used)
+    floor = session.scalar(select(func.max(CardRow.last_used)).where(~chosen))
+    cards = session.scalars(by_use.where(chosen)).all()
+    for card in cards:
+        card.last_used = floor = _after(floor, last_used[card.id])
+    return cards
+
+
+def _after(earlier: datetime | None, time: datetime) -> datetime:
+    return max(time, earlier + timedelta(microseconds=1)) if earlier else time

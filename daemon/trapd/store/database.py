@@ -1,133 +1,95 @@
-"""Opens the database: one writer, which survives a power cut, and any number of readers."""
+"""Opens the database for its one writer, so that it survives a power cut."""
 
 import fcntl
 import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, StaticPool, create_engine, event, inspect
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import Engine, StaticPool, create_engine, event
 from sqlalchemy.orm import Session
 
-from trapd.errors import BusyError, StoreError
-from trapd.store.tables import REVISION, Table
-
-FILE_NAME = "trapwatch.db"
+from trapd.errors import BusyError, DamagedError
+from trapd.store import space
+from trapd.store.sqlite import FILE_NAME, REVISION, connect, explained, revision_of
 
 
 class Database:
     """The writer's one connection, shared by its threads. Holds the trap's lock while open."""
 
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / FILE_NAME
+    def __init__(self, folder: Path, *, locked: bool = False) -> None:
+        self.path = folder / FILE_NAME
+        self.damaged = False
         self._turn = threading.Lock()
-        with _explained(self._path):
-            folder.mkdir(parents=True, exist_ok=True)
-            self._lock = _take_lock(folder / "writer.lock")
-        try:
-            with _explained(self._path):
-                if not self._path.exists():
-                    self._path.touch(0o664)  # SQLite's own 0644 would shut out the service's group
-                connection = _connect(self._path, "rw")
-                connection.execute("PRAGMA journal_mode = WAL")
-                connection.execute("PRAGMA synchronous = FULL")  # NORMAL can lose a commit
-                self._engine = _engine(connection, "BEGIN IMMEDIATE")
-                _migrate(self._engine)
-                # Only now: altering a table with these on can delete the rows that refer to it.
-                connection.execute("PRAGMA foreign_keys = ON")
-        except BaseException:
-            os.close(self._lock)
-            raise
+        with ExitStack() as opening, explained(self.path):
+            if not locked:
+                opening.enter_context(writers_lock(folder))
+            if not self.path.exists():
+                self.path.touch(0o664)  # SQLite's own 0644 would shut out the service's group
+            self._connection = opening.enter_context(closing(connect(self.path, "rw")))
+            self._connection.execute("PRAGMA journal_mode = WAL")
+            self._connection.execute("PRAGMA synchronous = FULL")  # NORMAL can lose a commit
+            self._engine = migrate(self._connection)
+            # Only now: altering a table with these on can delete the rows that refer to it.
+            self._connection.execute("PRAGMA foreign_keys = ON")
+            self._held = opening.pop_all()
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
-        session = Session(self._engine, expire_on_commit=False)
-        with self._turn, _explained(self._path), session, session.begin():
-            yield session
+        with self.connection(), Session(self._engine, expire_on_commit=False) as s, s.begin():
+            yield s
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """For the queries that readers share."""
+        try:
+            with self._turn, explained(self.path):
+                yield self._connection
+        except DamagedError:
+            self.damaged = True
+            raise
 
     def close(self) -> None:
         with self._turn:
-            self._engine.dispose()
-        os.close(self._lock)
+            self._held.close()
 
 
-@contextmanager
-def reading(folder: Path) -> Iterator[Session]:
-    """A snapshot that never blocks the writer. A trap that has stored nothing reads as empty."""
-    path = folder / FILE_NAME
-    with _explained(path):
-        if path.exists():
-            with (
-                closing(_connect(path, "ro")) as connection,
-                Session(_engine(connection)) as session,
-            ):
-                revision = _revision(session.connection())
-                if revision == REVISION:
-                    yield session
-                    return
-                if revision is not None:
-                    raise StoreError(
-                        f"{path} has schema {revision} and this Trapwatch reads {REVISION}; "
-                        "run `trapctl run` from the newer of the two"
-                    )
-        with (
-            closing(_connect(path, "memory")) as connection,
-            Session(_engine(connection)) as session,
-        ):
-            Table.metadata.create_all(session.connection())
-            yield session
-
-
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode={mode}"
-    return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
-
-
-def _engine(connection: sqlite3.Connection, begin: str = "BEGIN") -> Engine:
+def migrate(connection: sqlite3.Connection) -> Engine:
     engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
     # The driver's own BEGIN leaves reads and schema changes outside the transaction.
-    event.listen(engine, "begin", lambda active: active.exec_driver_sql(begin))
+    event.listen(engine, "begin", lambda active: active.exec_driver_sql("BEGIN IMMEDIATE"))
+    if revision_of(connection) != REVISION:
+        from alembic import command, config  # slow to import, and seldom needed
+
+        with engine.begin() as transaction:
+            settings = config.Config(attributes={"connection": transaction})
+            settings.set_main_option("script_location", "trapd.store:migrations")
+            command.upgrade(settings, REVISION)
     return engine
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-
-
-def _migrate(engine: Engine) -> None:
-    with engine.begin() as connection:
-        if (revision := _revision(connection)) == REVISION:
-            return
-        if revision is not None and int(revision) > int(REVISION):
-            raise StoreError("the database was written by a newer Trapwatch; upgrade this one")
-        from alembic import command, config  # slow to import, and seldom needed
-
-        settings = config.Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", "trapd.store:migrations")
-        command.upgrade(settings, REVISION)
-
-
-def _take_lock(path: Path) -> int:
-    """The kernel lets go of it when the process dies, however that happens."""
-    lock = os.open(path, os.O_CREAT | os.O_RDONLY, 0o664)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        raise BusyError(f"another trapctl is already writing to {path.parent}") from None
-    return lock
+def shared_folder(folder: Path) -> None:
+    """Where a group shares it, whatever this process writes stays open to that group."""
+    with explained(folder / FILE_NAME):
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o020:
+            os.umask(os.umask(0o077) & ~0o070)
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def writers_lock(folder: Path) -> Iterator[None]:
+    """The kernel lets go of it when the process dies, however that happens."""
+    with explained(folder / FILE_NAME):
+        shared_folder(folder)
+        lock = os.open(folder / "writer.lock", os.O_CREAT | os.O_RDONLY, 0o664)
     try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BusyError(f"another trapctl is already writing to {folder}") from None
+        space.tend_reserve(folder)
         yield
-    except (DatabaseError, sqlite3.DatabaseError) as error:
-        raise StoreError(f"the database {path}: {getattr(error, 'orig', error)}") from None
-    except OSError as error:
-        raise StoreError(f"cannot use {path.parent}: {error.strerror}; check storage.dir") from None
+    finally:
+        os.close(lock)

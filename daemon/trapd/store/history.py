@@ -1,40 +1,40 @@
 """Reads the catch back, photo by photo, with every adjustment applied."""
 
+import sqlite3
 from collections import defaultdict
 from datetime import datetime
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
-
 from trapd.agronomy.record import Photo
-from trapd.store.tables import AdjustmentRow, CaptureRow, CountRow
+from trapd.store.sqlite import as_text, as_time
 from trapd.tally import Quality
 
+_CAPTURES = """
+    SELECT id, time, quality, card_id, watched_from, photo FROM captures
+    WHERE time >= ? AND time < ? ORDER BY time"""
+_COUNTS = """
+    SELECT capture_id, class_name, present, new, undated
+    FROM captures JOIN counts ON capture_id = id WHERE time >= ? AND time < ?"""
+_ADJUSTMENTS = """
+    SELECT a.time, card_id, class_name, count, undated
+    FROM adjustments a JOIN captures ON capture_id = captures.id WHERE a.time >= ? AND a.time < ?"""
 
-def photos_between(session: Session, start: datetime, end: datetime) -> list[Photo]:
-    """Oldest first. Plain rows, since objects would make a season several times slower."""
-    connection = session.connection()
-    capture = CaptureRow
-    in_range = (capture.time >= start) & (capture.time < end)
-    columns = capture.time, capture.quality, capture.card_id, capture.watched_from
-    captures = select(capture.id, *columns, capture.photo).where(in_range).order_by(capture.time)
-    photos = {row[0]: Photo(*row[1:], {}, {}, {}) for row in connection.execute(captures)}
 
-    counted = CountRow.capture_id, CountRow.class_name, CountRow.present
-    counts = select(*counted, CountRow.new, CountRow.undated).join(capture).where(in_range)
-    for capture_id, name, present, new, undated in connection.execute(counts):
+def photos_between(connection: sqlite3.Connection, start: datetime, end: datetime) -> list[Photo]:
+    """Oldest first."""
+    span = as_text(start), as_text(end)
+    photos: dict[int, Photo] = {}
+    good_at: dict[str, list[Photo]] = defaultdict(list)
+    for capture_id, time, quality, card, watched, file in connection.execute(_CAPTURES, span):
+        photo = Photo(as_time(time), quality, card, watched and as_time(watched), file, {}, {}, {})
+        photos[capture_id] = photo
+        if quality == Quality.GOOD:
+            good_at[time].append(photo)
+
+    for capture_id, name, present, new, undated in connection.execute(_COUNTS, span):
         photo = photos[capture_id]
         photo.present[name], photo.new[name], photo.undated[name] = present, new, undated
 
-    good_at: dict[datetime, list[Photo]] = defaultdict(list)
-    for photo in photos.values():
-        if photo.quality == Quality.GOOD:
-            good_at[photo.time].append(photo)
-    change = AdjustmentRow
-    changes = select(change.time, capture.card_id, change.class_name, change.count, change.undated)
-    for time, card, name, count, is_undated in connection.execute(
-        changes.join(capture).where(change.time >= start, change.time < end)
-    ):
+    for time, card, name, count, is_undated in connection.execute(_ADJUSTMENTS, span):
         photo = next((p for p in good_at[time] if p.card == card), good_at[time][0])
         catch = photo.undated if is_undated else photo.new
         catch[name] = catch.get(name, 0) + count

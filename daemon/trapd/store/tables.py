@@ -3,10 +3,18 @@
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import DateTime, Dialect, ForeignKey, Index, MetaData, Text, TypeDecorator, text
+from sqlalchemy import (
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    MetaData,
+    Text,
+    TypeDecorator,
+    false,
+    text,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
-
-REVISION = "1"
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -39,6 +47,15 @@ class StateRow(Table):
     paused_until: Mapped[datetime | None]
     card_changed: Mapped[bool] = mapped_column(default=False)  # since the last good photo
     tray_emptied: Mapped[bool] = mapped_column(default=False)
+    inode: Mapped[int | None]  # the database file's, which a copy of it lacks
+    # After a restore: photos with later names are counted again, unpublished...
+    recount_after: Mapped[str | None]
+    # ...the next good photo adds no catch...
+    baseline_due: Mapped[bool] = mapped_column(server_default=false())
+    # ...and what this stream found on its first card is withdrawn.
+    repeated_stream: Mapped[str | None]
+    stay_up_until: Mapped[datetime | None]
+    wake_at: Mapped[datetime | None]  # the last alarm that was set
 
 
 class CardRow(Table):
@@ -54,6 +71,9 @@ class CardRow(Table):
 
 class CaptureRow(Table):
     __tablename__ = "captures"
+    __table_args__ = (
+        Index("ix_captures_doubtful", "boot", "id", sqlite_where=text("clock_trusted = 0")),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     time: Mapped[datetime] = mapped_column(index=True)
@@ -66,6 +86,12 @@ class CaptureRow(Table):
     card_id: Mapped[int | None] = mapped_column(ForeignKey("cards.id"), index=True)
     cover: Mapped[float | None]
     watched_from: Mapped[datetime | None]  # the good photo before, unless a gap lies between
+    boot: Mapped[str | None]
+    uptime: Mapped[float | None]
+    clock_trusted: Mapped[bool | None]
+    celsius: Mapped[float | None]
+    humidity: Mapped[float | None]
+    reviewed: Mapped[bool] = mapped_column(server_default=false())
 
     counts: Mapped[list["CountRow"]] = relationship()
     adjustments: Mapped[list["AdjustmentRow"]] = relationship()

@@ -91,7 +91,7 @@ def _looks(photo: LabelledPhoto) -> _Looks:
     cell, within = np.divmod([feature.pt for feature in features], _PATCH)
     insects = (cell @ (1, _ACROSS)).astype(np.intp)
     points = centres(boxes)[insects] + (within / _PATCH - 0.5) * spans[insects, None]
-    return _Looks(centres(boxes), points, descriptors, insects)
+    return _Looks(centres(boxes), points, np.asarray(descriptors, np.float32), insects)
 
 
 def _likeliest_partners(looks: list[_Looks]) -> Iterator[list[int]]:

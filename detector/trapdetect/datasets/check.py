@@ -13,7 +13,8 @@ from trapdetect.datasets.labels import Dataset, LabelledPhoto
 from trapdetect.datasets.reading import Survey
 from trapdetect.datasets.sheets import ACROSS, Exhibit, draw_sheet
 from trapdetect.errors import ImageError
-from trapdetect.images import check_decodes, read_file
+from trapdetect.files import read_file
+from trapdetect.images import check_decodes
 
 UNSPLIT = "unsplit"
 _FEW_LABELS = 100

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
 from trapdetect.boxes import Floats
+from trapdetect.files import read_file
 from trapdetect.formats import read_header
-from trapdetect.images import read_file
 
 _MIRRORED_IN_X, _MIRRORED_IN_Y = {2, 3, 6, 7}, {3, 4, 7, 8}  # after any swap of the axes
 

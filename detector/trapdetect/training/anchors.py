@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from trapdetect.boxes import Floats
 from trapdetect.choices import Clustering
-from trapdetect.errors import DatasetError
 from trapdetect.networks.overlap import complete_iou, iou
 
 COUNT = 9
@@ -33,11 +32,13 @@ class Anchors:
 def cluster(sizes: Floats, method: Clustering, seed: int = 0) -> Anchors:
     rng = np.random.default_rng(seed)
     sizes = rng.permutation(sizes)[:_MAX_SIZES]
-    distinct = np.unique(sizes, axis=0)
-    if len(distinct) < COUNT:
-        raise DatasetError(f"{COUNT} anchors need as many sizes of box; there are {len(distinct)}")
-    spread = method is Clustering.KMEANS_PLUS
-    centres = _spread_out(sizes, rng) if spread else rng.choice(distinct, COUNT, replace=False)
+    distinct = np.unique(sizes.round(1), axis=0)
+    if len(distinct) <= COUNT:  # as from a tool that stamps one box on each insect
+        centres = np.resize(distinct, (COUNT, 2))
+    elif method is Clustering.KMEANS_PLUS:
+        centres = _spread_out(sizes, rng)
+    else:
+        centres = rng.choice(distinct, COUNT, replace=False)
     nearest = np.full(len(sizes), -1)
     for _ in range(_MAX_ROUNDS):
         before, nearest = nearest, _likeness(sizes, centres, method).argmax(axis=1)

@@ -1,0 +1,51 @@
+"""Puts a trap together: its database, its worker and the writer that uses them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import fields
+from typing import NamedTuple
+
+from trapd.config import Config
+from trapd.days import now
+from trapd.devices.camera import CameraSettings
+from trapd.service.trap import Trap
+from trapd.store.database import Database
+from trapd.store.restoring import mended
+from trapd.worker.handle import Worker
+from trapd.worker.outfit import Outfit
+
+_WORTH_WAITING = 90  # s until the next photo; starting a worker takes a Pi Zero several
+_FOR_ANOTHER_REQUEST = 2  # s
+
+
+class Opened(NamedTuple):
+    trap: Trap
+    database: Database
+    worker: Worker
+
+
+@contextmanager
+def open_trap(config: Config, *, thorough: bool = False) -> Iterator[Opened]:
+    """`thorough` checks every page of the database first."""
+
+    def linger() -> float:
+        moment = now()
+        wait = (config.timetable.next_after(moment) - moment).total_seconds()
+        return _FOR_ANOTHER_REQUEST + (wait if wait <= _WORTH_WAITING else 0)
+
+    worker = Worker(outfit_of(config), math.ceil(config.camera.timeout.total_seconds()), linger)
+    with (
+        mended(config.storage.dir, thorough=thorough) as database,
+        closing(worker),
+        closing(Trap(config, database, worker.bench)) as trap,
+    ):
+        yield Opened(trap, database, worker)
+
+
+def outfit_of(config: Config) -> Outfit:
+    camera = CameraSettings(
+        **{f.name: getattr(config.camera, f.name) for f in fields(CameraSettings)}
+    )
+    trap, threads = config.trap, config.detector.threads
+    return Outfit(trap.kind, trap.timezone, camera, config.model, threads, config.sensor.name)

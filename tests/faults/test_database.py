@@ -1,0 +1,153 @@
+"""Damage, backups and restores, with the real daemon and a real Mosquitto."""
+
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from scripts.loopback import wait_for
+from tests.support.scenes import jpeg
+from tests.support.site import FOLDER, SELDOM, mqtt
+
+
+@pytest.fixture
+def trap(site, broker, farm):
+    """Its card has 3, 6, 9... insects in its photos."""
+    for number in range(1, 6):
+        (site.photos / f"{number}.jpg").write_bytes(jpeg(3 * number))
+    site.configure(FOLDER, SELDOM, mqtt(broker.url))
+    return site
+
+
+def capture(trap, farm, times=1):
+    for _ in range(times):
+        time.sleep(1)  # photos are told apart by their second
+        summary = trap.json("capture")
+    wait_for(lambda: summary in farm.summaries, "the summary")
+    return summary
+
+
+def started(trap, farm):
+    trap.start()
+    wait_for(lambda: farm.summaries, "the first summary")
+
+
+def scribble(path, start, length):
+    with path.open("r+b") as file:
+        file.seek(start)
+        file.write(b"\xa5" * length)
+
+
+def table_page(path, table):
+    with closing(sqlite3.connect(path)) as database:
+        query = "SELECT (rootpage - 1) * 4096 FROM sqlite_master WHERE name = ?"
+        return database.execute(query, [table]).fetchone()[0]
+
+
+DAMAGE = {
+    "header": lambda path: scribble(path, 0, 100),
+    "a page": lambda path: scribble(path, table_page(path, "counts"), 4096),
+    "emptied": lambda path: path.write_bytes(b""),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_database_is_set_aside_and_nothing_is_counted_twice(trap, farm, damage):
+    started(trap, farm)
+    capture(trap, farm)
+    daemon = trap.daemons.pop()
+    daemon.terminate()
+    daemon.wait()
+    DAMAGE[damage](path := trap.storage / "trapwatch.db")
+    damaged = path.read_bytes()
+
+    trap.start()
+    third = capture(trap, farm)
+    assert (third["seq"], third["new"]) == (1, {"insect": 3})
+    assert farm.totals == trap.json("counts")["totals"] == {"insect": 9}
+    assert (trap.storage / "set-aside/damaged-1/trapwatch.db").read_bytes() == damaged
+    (problem,) = trap.status()["problems"]
+    assert "was restored. Later photos counted again: 1; unreadable: 0. Missing:" in problem
+
+
+def test_damage_under_a_running_daemon_with_a_bad_backup_too(trap, farm):
+    started(trap, farm)
+    capture(trap, farm)
+    scribble(next(trap.storage.glob("backups/*.db")), 4096, 20_000)
+    with closing(sqlite3.connect(path := trap.storage / "trapwatch.db")) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    scribble(path, table_page(path, "counts"), 4096)
+    assert "damaged" in trap.run("capture", status=1).stderr
+    trap.wait_for_log("counted again: 2")
+    capture(trap, farm)
+    assert farm.totals == trap.json("counts")["totals"] == {"insect": 9}
+    assert "There was no sound backup" in trap.status()["problems"][0]
+
+
+def test_a_card_whose_memory_has_rotted_is_not_counted_again(trap):
+    trap.run("capture")
+    with closing(sqlite3.connect(trap.storage / "trapwatch.db")) as database, database:
+        (memory,) = database.execute("SELECT memory FROM cards").fetchone()
+        database.execute("UPDATE cards SET memory = ?", [memory[:900] + b"rot" + memory[903:]])
+    assert [trap.json("capture")["new"] for _ in range(2)] == [{"insect": 0}, {"insect": 3}]
+
+
+def test_a_restore_under_the_daemon_keeps_unsent_summaries_and_repeats_no_catch(trap, broker, farm):
+    started(trap, farm)
+    assert trap.json("backup", "copy.db")["captures"] == 1
+    assert "exists already" in trap.run("backup", "copy.db", status=1).stderr
+    old = capture(trap, farm)
+    broker.close()
+    time.sleep(1)
+    trap.run("capture")
+    assert trap.json("restore", "copy.db")["captures"] == 3
+    broker.start()
+    assert capture(trap, farm)["stream"] != old["stream"]
+    assert (farm.totals, farm.clashes) == (trap.json("counts")["totals"], 0) == ({"insect": 12}, 0)
+
+
+@pytest.mark.parametrize("started_first", [False, True])
+def test_a_restore_onto_a_new_sd_card_reports_no_old_insect_again(trap, farm, started_first):
+    started(trap, farm)
+    trap.run("backup", "copy.db")
+    capture(trap, farm)
+    trap.kill()
+    shutil.rmtree(trap.storage)
+    (trap.photos / "1.jpg").unlink()
+    (trap.photos / "2.jpg").rename(trap.photos / "2-again.jpg")
+    if started_first:
+        trap.start()
+        wait_for(lambda: farm.totals == {"insect": 12}, "the card to be counted afresh")
+    trap.run("restore", "copy.db")
+    if not started_first:
+        trap.start()
+        assert capture(trap, farm)["new"] == {"insect": 0}
+    capture(trap, farm)
+    assert farm.totals == {"insect": 9}
+
+
+def test_what_is_no_sound_backup_is_refused_and_changes_nothing(trap):
+    trap.run("capture")
+    trap.run("backup", "copy.db")
+    scribble(trap.folder / "copy.db", table_page(trap.folder / "copy.db", "counts"), 4096)
+    (trap.folder / "empty.db").touch()
+    causes = {
+        "copy.db": "copy.db is damaged",
+        "empty.db": "not a trap's",
+        "photos/1.jpg": "not a database",
+    }
+    for file, cause in causes.items():
+        assert cause in trap.run("restore", file, status=1).stderr
+    assert trap.json("capture")["seq"] == 2
+
+
+def test_a_backup_is_made_each_day_and_five_are_kept(site, world):
+    site.start()
+    site.wait_for_log("photo 1:")
+    for day in range(6):
+        world.pass_time(hours=25)
+        site.wait_for_log(f"photo {day + 2}:")
+    kept = sorted(path.name[:14] for path in site.storage.glob("backups/*"))
+    assert kept == [f"{day:05}-202706{day:02}" for day in range(3, 8)]
