@@ -87,6 +87,8 @@ configure() {
 }
 
 switch_over() {
+    local previous
+    previous=$(readlink $TRAPCTL || true)
     trap - EXIT
     sync # or a power cut could leave the link pointing at empty files
     ln -sfn "$release/bin/trapctl" $TRAPCTL
@@ -98,7 +100,10 @@ switch_over() {
     if command -v systemctl >/dev/null; then systemctl enable --quiet trapwatch; fi
     running_systemd daemon-reload
     if $start; then
-        running_systemd restart trapwatch || fail "it did not start; see 'journalctl -u trapwatch'"
+        running_systemd restart trapwatch || {
+            if [[ -x $previous ]]; then ln -sfn "$previous" $TRAPCTL; fi # systemd tries again
+            fail "this release did not start; see 'journalctl -u trapwatch'"
+        }
     else
         running_systemd stop trapwatch
     fi

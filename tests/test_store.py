@@ -18,6 +18,9 @@ from trapd.store.reader import reading
 from trapd.store.sqlite import FILE_NAME
 from trapd.store.tables import Table
 
+STORED = Path(__file__).parent / "stored"
+FIRST_RELEASE = gzip.decompress((STORED / "schema-1.db.gz").read_bytes())
+
 
 @pytest.fixture
 def database(tmp_path):
@@ -25,8 +28,9 @@ def database(tmp_path):
         yield database
 
 
-def test_the_migrations_build_the_tables_that_the_code_expects(database):
-    with database.transaction() as session:
+def test_the_migrations_build_the_tables_that_the_code_expects(tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(FIRST_RELEASE)
+    with closing(Database(tmp_path)) as database, database.transaction() as session:
         assert (
             compare_metadata(MigrationContext.configure(session.connection()), Table.metadata) == []
         )
@@ -79,7 +83,7 @@ def test_if_the_message_cannot_be_stored_neither_is_the_count(monkeypatch):
     with fed_trap() as trap:
         trap.show(card(flies(5)))
         with monkeypatch.context() as patch:
-            patch.setattr("trapd.service.summaries.MessageRow", fail)
+            patch.setattr("trapd.store.outbox.MessageRow", fail)
             with pytest.raises(RuntimeError):
                 trap.show(card(flies(8)))
         again = trap.show(card(flies(8)))
@@ -88,12 +92,9 @@ def test_if_the_message_cannot_be_stored_neither_is_the_count(monkeypatch):
 
 def test_what_the_first_release_stored_is_read_whole_and_counted_on(site):
     """Five simulated photos, stored by 0.1.0 in schema 1, with what that release reported."""
-    stored = Path(__file__).parent / "stored"
     site.storage.mkdir()
-    (site.storage / FILE_NAME).write_bytes(
-        gzip.decompress((stored / "schema-1.db.gz").read_bytes())
-    )
-    then = json.loads((stored / "schema-1.json").read_text())
+    (site.storage / FILE_NAME).write_bytes(FIRST_RELEASE)
+    then = json.loads((STORED / "schema-1.json").read_text())
     assert site.json("export") == then["export"]
     sixth = site.json("capture")
     assert (sixth["stream"], sixth["seq"], sixth["card"]) == (then["stream"], 6, 1)

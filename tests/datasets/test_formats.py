@@ -1,4 +1,6 @@
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -147,6 +149,7 @@ def test_each_tools_export_is_recognised(tmp_path, layout):
         ("card1.xml", TRAIN.voc(size=(100, 3000))),
         ("card1.xml", TRAIN.voc(size=(1280, 960))),
         ("renamed.xml", TRAIN.voc()),
+        ("result.json", coco([TRAIN], "images/1a2b3c4d-{}.jpg")),
         ("card1.xml", TRAIN.voc().replace("<name>fly", "<name> Fly ", 1)),
         (
             "card1.xml",
@@ -155,7 +158,7 @@ def test_each_tools_export_is_recognised(tmp_path, layout):
         ("card1.xml", TRAIN.voc().encode("utf-16")),
         ("labels.json", "\ufeff" + coco([TRAIN]).replace('"image_id": 0', '"image_id": "0"')),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_labels_as_people_save_them_read_like_clean_ones(tmp_path, name, text):
     (photo,) = read_dataset(one_card(tmp_path, name, text, "\ufefffly \r\n\r\nmoth")).photos
@@ -220,6 +223,43 @@ def test_no_damage_to_a_label_file_gives_anything_but_our_error(tmp_path_factory
     except DatasetError:
         return
     assert ((photos[0].boxes >= 0) & (photos[0].boxes <= TRAIN.size * 2)).all()
+
+
+def test_a_box_that_was_turned_in_cvat_is_turned(tmp_path):
+    flat = replace(TRAIN, boxes=np.array([[100, 100, 160, 110]]), class_ids=[0])
+    turn = "<attribute><name>rotation</name><value>90.0</value></attribute>"
+    one_card(
+        tmp_path / "a",
+        "card1.xml",
+        flat.voc().replace("</object>", f"<attributes>{turn}</attributes></object>"),
+    )
+    one_card(
+        tmp_path / "b",
+        "result.json",
+        coco([flat]).replace('"area"', '"attributes": {"rotation": 90}, "area"'),
+    )
+    for photo in read_dataset(tmp_path).photos:
+        np.testing.assert_allclose(photo.boxes, [[125, 75, 135, 135]])
+
+
+def test_a_darknet_list_of_full_paths_gives_the_splits(tmp_path, monkeypatch):
+    one_card(tmp_path / "obj", "card1.txt", TRAIN.yolo())
+    write(tmp_path / "valid.txt", str(tmp_path / "obj/card1.jpg"))
+    monkeypatch.chdir(tmp_path)
+    assert read_dataset(Path()).photos[0].split == "val"
+
+
+def test_labels_whose_photo_is_gone_do_not_take_another_folders(tmp_path):
+    TRAIN.save(tmp_path / "north/card1.jpg")
+    VAL.save(tmp_path / "south/card2.jpg")
+    write(tmp_path / "south/card1.xml", TRAIN.voc())
+    with pytest.raises(DatasetError, match="no photo named 'card1'"):
+        read_dataset(tmp_path)
+
+
+def test_an_empty_line_that_may_be_a_class_is_a_doubt(tmp_path):
+    with pytest.raises(DatasetError, match=r"classes\.txt, line 1: it is unclear"):
+        read_dataset(one_card(tmp_path, "card1.txt", "1 .5 .5 .1 .1", "\nfly\nmoth"))
 
 
 def test_two_files_for_one_photo_must_agree(tmp_path):

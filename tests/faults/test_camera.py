@@ -38,8 +38,9 @@ def test_a_worker_that_hangs_does_not_outlive_the_daemon(site, world):
     world.plug_in_pi_camera()
     world.write("hang", "")
     site.configure(PI_CAMERA, SELDOM)
-    _, worker = processes.family(site.start().pid)
-    wait_for(lambda: processes.figure(worker, "VmRSS") > 120_000, "the camera to open")
+    pid = site.start().pid
+    wait_for((world.folder / "hanging").exists, "the camera to hang")
+    _, worker = processes.family(pid)
     site.kill()
     wait_for(lambda: not processes.figure(worker, "VmRSS"), "the worker to end", 10)
 

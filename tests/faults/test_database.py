@@ -1,15 +1,20 @@
 """Damage, backups and restores, with the real daemon and a real Mosquitto."""
 
+import json
 import shutil
 import sqlite3
-import time
 from contextlib import closing
+from itertools import count
+from pathlib import Path
 
 import pytest
 
 from scripts.loopback import wait_for
 from tests.support.scenes import jpeg
 from tests.support.site import FOLDER, SELDOM, mqtt
+from trapd.store import outbox
+from trapd.store.database import Database
+from trapd.store.restoring import mended, stage
 
 
 @pytest.fixture
@@ -21,10 +26,8 @@ def trap(site, broker, farm):
     return site
 
 
-def capture(trap, farm, times=1):
-    for _ in range(times):
-        time.sleep(1)  # photos are told apart by their second
-        summary = trap.json("capture")
+def capture(trap, farm):
+    summary = trap.json("capture")
     wait_for(lambda: summary in farm.summaries, "the summary")
     return summary
 
@@ -50,6 +53,7 @@ DAMAGE = {
     "header": lambda path: scribble(path, 0, 100),
     "a page": lambda path: scribble(path, table_page(path, "counts"), 4096),
     "emptied": lambda path: path.write_bytes(b""),
+    "schema": lambda path: scribble(path, path.read_bytes().index(b"TABLE counts"), 4),
 }
 
 
@@ -69,7 +73,7 @@ def test_a_damaged_database_is_set_aside_and_nothing_is_counted_twice(trap, farm
     assert farm.totals == trap.json("counts")["totals"] == {"insect": 9}
     assert (trap.storage / "set-aside/damaged-1/trapwatch.db").read_bytes() == damaged
     (problem,) = trap.status()["problems"]
-    assert "was restored. Later photos counted again: 1; unreadable: 0. Missing:" in problem
+    assert "was restored. Later captures rebuilt from their summaries: 1. Missing: no" in problem
 
 
 def test_damage_under_a_running_daemon_with_a_bad_backup_too(trap, farm):
@@ -80,10 +84,48 @@ def test_damage_under_a_running_daemon_with_a_bad_backup_too(trap, farm):
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     scribble(path, table_page(path, "counts"), 4096)
     assert "damaged" in trap.run("capture", status=1).stderr
-    trap.wait_for_log("counted again: 2")
+    trap.wait_for_log("from their summaries: 2")
     capture(trap, farm)
     assert farm.totals == trap.json("counts")["totals"] == {"insect": 9}
     assert "There was no sound backup" in trap.status()["problems"][0]
+
+
+def test_an_offline_trap_loses_no_summary_with_its_database_and_a_photo(trap, farm):
+    taken = [trap.json("capture") for _ in range(3)]
+    (trap.storage / taken[1]["photo"]).unlink()
+    (trap.storage / "trapwatch.db").unlink()
+    trap.start()
+    capture(trap, farm)
+    assert farm.summaries[:3] == taken
+    assert farm.totals == trap.json("counts")["totals"] == {"insect": 12}
+
+
+@pytest.mark.parametrize("renames", range(4))
+def test_a_restore_that_a_power_cut_interrupts_is_finished(tmp_path, monkeypatch, renames):
+    def cut_short(rename):
+        def counted(*arguments):
+            if next(done) == renames:
+                raise KeyboardInterrupt
+            return rename(*arguments)
+
+        return counted
+
+    for name in "backup", "trap":
+        with closing(Database(tmp_path / name)) as database, database.transaction() as session:
+            outbox.open_stream(session, name, 1)
+            outbox.enqueue(
+                session, name, 1, "", json.dumps({"trap": "t", "stream": name, "seq": 1})
+            )
+    stage(tmp_path / "backup/trapwatch.db", storage := tmp_path / "trap")
+    done = count()
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", cut_short(Path.rename))
+        with pytest.raises(KeyboardInterrupt), mended(storage):
+            pass
+    with mended(storage) as database, database.transaction() as session:
+        state = outbox.state_of(session)
+    assert (state.repeated_stream, state.rebuilt_up_to, state.baseline_due) == ("trap", 1, False)
+    assert (storage / "set-aside/replaced-1/trapwatch.db").exists()
 
 
 def test_a_card_whose_memory_has_rotted_is_not_counted_again(trap):
@@ -100,7 +142,6 @@ def test_a_restore_under_the_daemon_keeps_unsent_summaries_and_repeats_no_catch(
     assert "exists already" in trap.run("backup", "copy.db", status=1).stderr
     old = capture(trap, farm)
     broker.close()
-    time.sleep(1)
     trap.run("capture")
     assert trap.json("restore", "copy.db")["captures"] == 3
     broker.start()
@@ -149,5 +190,5 @@ def test_a_backup_is_made_each_day_and_five_are_kept(site, world):
     for day in range(6):
         world.pass_time(hours=25)
         site.wait_for_log(f"photo {day + 2}:")
-    kept = sorted(path.name[:14] for path in site.storage.glob("backups/*"))
+    kept = sorted(path.name[:14] for path in site.storage.glob("backups/*.db"))
     assert kept == [f"{day:05}-202706{day:02}" for day in range(3, 8)]

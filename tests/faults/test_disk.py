@@ -41,8 +41,8 @@ def test_photos_go_by_worth_and_age_and_counts_never_do(site, farm):
     for summary in taken:  # as large as a real camera's, against this small disk
         (site.storage / summary["photo"]).write_bytes(bytes(6_000_000))
 
-    for wanted in [True, False, True], [True, False, False]:
-        fill(site.storage / "other", leaving=19_000_000)
+    for free, wanted in (15, [True, False, True]), (8, [True, False, False]):
+        fill(site.storage / "other", leaving=free * 10**6)
         site.run("card", "new")
         assert site.json("capture")["photo"]
         assert kept(site, taken) == wanted
@@ -87,7 +87,8 @@ def test_photos_past_their_age_go_but_never_by_a_wrong_clock(site, world):
     taken.append(site.json("capture"))
     assert kept(site, taken) == [True, True, True]
     world.synchronise()
+    site.run("capture")
     world.pass_time(days=8)
     taken.append(site.json("capture"))
     assert kept(site, taken) == [False, True, False, True]
-    assert site.status()["captures"] == 4
+    assert site.status()["captures"] == 5

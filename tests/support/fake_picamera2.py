@@ -65,6 +65,7 @@ class Picamera2:
         if self.times_out:
             raise TimeoutError
         if _hangs():
+            Path(__file__).with_name("hanging").touch()
             signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             time.sleep(3600)
         level = min(255, round(self.controls["ExposureTime"] * self.light))

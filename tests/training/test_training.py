@@ -56,7 +56,7 @@ def test_two_processes_train_from_an_unsplit_folder_to_a_model_that_counts(site)
     done = subprocess.run(
         [*torchrun, "--local-addr=127.0.0.1", "-m", "trapd", "train", "pests", *options],
         cwd=site.folder,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
         capture_output=True,
         text=True,
     )
@@ -139,10 +139,10 @@ def test_mixed_precision_gives_nearly_the_same_loss(plan, monkeypatch):
     """On a CPU, in bfloat16: the nearest to CUDA that a test can come without one."""
     losses, watcher = [], Watcher()
     watcher.stepped = lambda _, history: losses.append(history.losses[-1])
-    for mixed in False, True:
-        team = replace(CPU, mixed_precision=mixed)
+    for half in None, torch.bfloat16:
+        team = replace(CPU, half=half)
         monkeypatch.setattr(pipeline, "assemble", lambda team=team: nullcontext(team))
-        pipeline.train(replace(plan, steps=1, out=plan.out / str(mixed)), watcher)
+        pipeline.train(replace(plan, steps=1, out=plan.out / str(half)), watcher)
     assert losses[0] != losses[1] == pytest.approx(losses[0], rel=0.05)
 
 
@@ -195,6 +195,12 @@ def test_photos_are_enlarged_for_tiny_insects(plan):
 def test_a_plan_that_cannot_work_is_refused_before_training(plan, change, cause):
     with pytest.raises(ModelError, match=cause):
         set_up(replace(plan, **change), CPU, Watcher())
+
+
+def test_a_finished_model_without_its_checkpoint_is_not_overwritten(plan):
+    write(plan.out / "mine.safetensors", "weights")
+    with pytest.raises(DatasetError, match="holds a model"):
+        pipeline.train(plan, Watcher())
 
 
 def test_a_class_that_is_only_in_the_validation_photos_is_refused(plan):

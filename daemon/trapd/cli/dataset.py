@@ -10,6 +10,7 @@ import typer
 from trapd.cli import kit
 from trapd.cli.options import AsJson
 from trapd.cli.output import complain, console, print_json, table
+from trapd.errors import TrapError
 from trapd.text import printable
 from trapdetect.choices import Architecture, Clustering, LabelFormat, Split
 
@@ -72,7 +73,7 @@ def convert(
 ) -> None:
     """Write the labels in another format, keeping the splits."""
     with kit.training_kit():
-        _write(kit.read(dataset, exif), out, to, as_json)
+        _write(kit.read(dataset, exif), _outside(dataset, out), to, as_json)
 
 
 @app.command()
@@ -91,10 +92,17 @@ def split(
     parts = [float(part) for part in re.split("[:/, ]", ratio)]
     if not parts[0]:
         raise typer.BadParameter("--ratio leaves nothing to train on")
+    out = _outside(dataset, out)
     with kit.training_kit():
         from trapdetect.datasets.splitting import split_by_card
 
         _write(split_by_card(kit.read(dataset, exif), parts, seed), out, to, as_json)
+
+
+def _outside(dataset: Path, out: Path) -> Path:
+    if dataset.resolve() in out.resolve().parents:
+        raise TrapError(f"{out} is inside {dataset}, which would then hold every photo twice")
+    return out
 
 
 def _write(dataset: "Dataset", out: Path, to: LabelFormat, as_json: bool) -> None:

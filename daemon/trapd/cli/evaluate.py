@@ -19,7 +19,7 @@ def evaluate(
     dataset: kit.DatasetFolder,
     model: ModelChoice = "sticky-card",
     split: Annotated[
-        Split | None, typer.Option(help="Default: val, or every photo if there is no val.")
+        Split | None, typer.Option(help="Default: val, else test, else every photo.")
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the pictures.")] = Path("report"),
     exif: kit.ExifChoice = None,
@@ -34,7 +34,10 @@ def evaluate(
         detector, labelled = Detector(model_named(context, model)), kit.read(dataset, exif)
         if split and split not in labelled.splits:
             raise TrapError(f"{dataset} has no {split} split")
-        photos = labelled.splits.get(split or Split.VAL, labelled)
+        split = split or next((s for s in (Split.VAL, Split.TEST) if s in labelled.splits), None)
+        photos = labelled.splits[split] if split else labelled
+        if not split and dataset.name.lower() not in ("val", "valid", "test"):
+            kit.tell("Scoring every photo. Any that the model was trained on will flatter it.")
         exam = Exam.sit(detector, photos, partial(bar.track, description="Detecting"))
         write_report(exam, out)
     if as_json:

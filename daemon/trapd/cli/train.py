@@ -50,9 +50,20 @@ def train(
         from trapdetect.training.plan import Plan
 
         plan = Plan(
-            dataset, out, arch, start_from, backbone, anchors,
-            steps, minutes, batch, megapixels, px_per_mm, exif, seed,
-        )  # fmt: skip
+            dataset,
+            out,
+            architecture=arch,
+            start_from=start_from,
+            backbone=backbone,
+            anchors=anchors,
+            steps=steps,
+            minutes=minutes,
+            batch=batch,
+            megapixels=megapixels,
+            px_per_mm=px_per_mm,
+            exif=exif,
+            seed=seed,
+        )
         trained = pipeline.train(plan, TrainingProgress(bar))
     if trained and as_json:
         print_json(

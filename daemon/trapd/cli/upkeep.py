@@ -59,7 +59,7 @@ def restore(
     if as_json:
         print_json({"captures": captures, "set_aside": str(aside)})
     else:
-        print(f"Restored. With later photos counted again, the trap has {captures} captures.")
+        print(f"Restored. With later ones rebuilt, the trap has {captures} captures.")
         print(f"Any database that it had before is in {printable(aside)}")
 
 

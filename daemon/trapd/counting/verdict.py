@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import datetime, tzinfo
-from zipfile import BadZipFile
 
 from trapd.counting.card import Card, Sighting
 from trapd.counting.exchange import Memories, Verdict, Which
@@ -44,7 +43,7 @@ def _recall(memory: bytes | None) -> Card | None:
     """An SD card can damage a blob in a way that SQLite does not see, but its zip's CRC does."""
     try:
         return Card.from_bytes(memory) if memory else None
-    except (BadZipFile, EOFError, KeyError, NotImplementedError, RuntimeError, ValueError):
+    except Exception:  # zipfile and numpy have many ways to say so
         return None
 
 

@@ -12,11 +12,13 @@ from paho.mqtt.reasoncodes import ReasonCode
 from trapd.config.sections import MqttSection
 from trapd.errors import ConfigError
 
+LONGEST_PAUSE = 60  # s between attempts to connect
+
 
 def make_client(settings: MqttSection, client_id: str) -> Client:
     # Before MQTT 5, a message that the broker's ACL refuses looks delivered.
     client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTProtocolVersion.MQTTv5)
-    client.reconnect_delay_set(1, 60)
+    client.reconnect_delay_set(1, LONGEST_PAUSE)
     if settings.username:
         client.username_pw_set(settings.username, _password(settings))
     if settings.url.tls:

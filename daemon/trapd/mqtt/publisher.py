@@ -17,7 +17,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from trapd.config.sections import MqttSection
 from trapd.days import now
 from trapd.errors import StoreError
-from trapd.mqtt.client import make_client
+from trapd.mqtt.client import LONGEST_PAUSE, make_client
 from trapd.mqtt.listener import Listener
 from trapd.mqtt.messages import Status, topic
 from trapd.store import outbox
@@ -54,6 +54,7 @@ class Publisher:
         self._accepted: list[int] = []
         self._refused = False
         self._not_before = 0.0
+        self._connected_at, self._pause = -float("inf"), 1
         self._status_due = False
         self._stop_by: float | None = None
         self._working_since: float | None = None
@@ -160,6 +161,11 @@ class Publisher:
             self._report(f"it refuses the connection: {reason}")
             return
         log.info("connected to %s", self._broker)
+        # paho forgets its back-off at each connection, and a broker that flaps would get a storm.
+        is_flapping = time.monotonic() - self._connected_at < _KEEPALIVE
+        self._pause = min(2 * self._pause, LONGEST_PAUSE) if is_flapping else 1
+        self._client.reconnect_delay_set(self._pause, LONGEST_PAUSE)
+        self._connected_at = time.monotonic()
         self.connected, self.trouble, self._not_before, self._status_due = True, None, 0, True
         self._client.publish(self._topic("available"), "online", qos=1, retain=True)
         self._client.subscribe(self._topic("status"), options=SubscribeOptions(0, noLocal=True))

@@ -24,6 +24,7 @@ from trapd.service.scheduler import Scheduler
 from trapd.service.solar import Sleeper
 from trapd.service.wording import describe_summary
 from trapd.store import outbox, overview
+from trapd.store.restoring import STAGED
 from trapd.tally import Quality
 from trapd.timetable.captures import WindowedInterval
 
@@ -33,6 +34,10 @@ log = logging.getLogger(__name__)
 RETRIES = timedelta(minutes=1), timedelta(minutes=5), timedelta(minutes=15)
 _TICK = 2  # s; a Pi shows a sag in its supply for about this long
 _SAG_REMEMBERED = 24 * 3600  # s
+_FROM_HEALTH = (
+    *("trap", "next_capture", "paused_until", "outbox", "disk_free", "problems"),
+    *("clock_trusted", "cpu_celsius", "under_voltage"),
+)
 
 
 def run_trap(config: Config, stop: threading.Event) -> None:
@@ -78,8 +83,7 @@ class Daemon:
             while not (stop.wait(wait) or self._must_reopen or self._database.damaged):
                 wait = self._tick()
             log.info("stopping" if stop.is_set() else "reopening the database")
-            if stop.is_set():
-                watchdog.notify("STOPPING=1")
+            watchdog.notify("STOPPING=1" if stop.is_set() else watchdog.GIVE_MORE_TIME)
             self._stopping = True
             self._announce()
 
@@ -117,7 +121,7 @@ class Daemon:
         self._announce()
 
     def _recover(self) -> None:
-        with self._faults.noted("counting again after the restore"):
+        with self._faults.noted("rebuilding captures after the restore"):
             while self._trap.is_recovering and not self._stopping:
                 self._trap.recover_a_little()
         self._announce()
@@ -178,7 +182,7 @@ class Daemon:
         if isinstance(request, requests.AskPulse):
             return Reply(pulse=self._pulse())
         if isinstance(request, requests.Reopen):
-            self._must_reopen = True
+            self._must_reopen = (self._config.storage.dir / STAGED).exists()
             return Reply()
         reply = self._trap.answer(request, data)
         if isinstance(request, requests.Capture) and reply.summary:
@@ -216,11 +220,10 @@ class Daemon:
             state = outbox.state_of(session)
         with self._database.connection() as connection:
             health = assess(self._config, connection, pulse)
-        shared = {name: getattr(health, name) for name in Status.model_fields.keys() & vars(health)}
         return Status(
             stream=state.stream,
             seq=state.last_seq,
             time=now().replace(microsecond=0),
             asleep_until=self._sleeper.asleep_until if self._sleeper else None,
-            **shared,
+            **{name: getattr(health, name) for name in _FROM_HEALTH},
         )

@@ -15,9 +15,6 @@ from trapd.store.restoring import mended
 from trapd.worker.handle import Worker
 from trapd.worker.outfit import Outfit
 
-_WORTH_WAITING = 90  # s until the next photo; starting a worker takes a Pi Zero several
-_FOR_ANOTHER_REQUEST = 2  # s
-
 
 class Opened(NamedTuple):
     trap: Trap
@@ -29,12 +26,10 @@ class Opened(NamedTuple):
 def open_trap(config: Config, *, thorough: bool = False) -> Iterator[Opened]:
     """`thorough` checks every page of the database first."""
 
-    def linger() -> float:
-        moment = now()
-        wait = (config.timetable.next_after(moment) - moment).total_seconds()
-        return _FOR_ANOTHER_REQUEST + (wait if wait <= _WORTH_WAITING else 0)
+    def due_in() -> float:
+        return (config.timetable.next_after(moment := now()) - moment).total_seconds()
 
-    worker = Worker(outfit_of(config), math.ceil(config.camera.timeout.total_seconds()), linger)
+    worker = Worker(outfit_of(config), math.ceil(config.camera.timeout.total_seconds()), due_in)
     with (
         mended(config.storage.dir, thorough=thorough) as database,
         closing(worker),

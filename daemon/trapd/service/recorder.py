@@ -4,8 +4,6 @@ import hashlib
 import logging
 from typing import TYPE_CHECKING
 
-from sqlalchemy.orm import Session
-
 from trapd.config import Config
 from trapd.counting.exchange import Verdict
 from trapd.errors import StoreError
@@ -34,27 +32,28 @@ class Recorder:
         self._config, self._database, self._bench = config, database, bench
 
     def record(self, capture: CaptureRow, data: bytes, watch_ends: WatchEnds) -> Summary:
-        candidates, verdict = self._count(capture, data)
+        candidates, verdict = self.count(capture, data)
         name = capture.photo = self._save(data, capture)  # first, so that no row lacks its photo
         try:
             with self._database.transaction() as session:
                 state = outbox.state_of(session)
                 if state.baseline_due and verdict.memory and capture.source != INGEST:
                     verdict, state.baseline_due = verdict.as_baseline(), False
-                self._enter(session, capture, candidates, verdict, watch_ends)
+                capture.quality = verdict.quality
+                capture.card_id = candidates.enter(session, verdict, capture.time)
+                capture.watched_from = watched_from(
+                    verdict, candidates.kind, capture.time, watch_ends
+                )
+                if verdict.tally:
+                    add_counts(capture, verdict.tally)
+                session.add(capture)
                 return report_capture(session, self._config.trap, capture, verdict.tally)
         except StoreError:
-            if name:  # or a restore would take it for a photo that has been reported
+            if name:  # on a full disk, photos without a row must not pile up
                 delete_photo(self._config.storage.dir, name)
             raise
 
-    def recount(self, capture: CaptureRow, data: bytes, watch_ends: WatchEnds) -> None:
-        """For a photo that is on disk and has been reported, but that a restore has forgotten."""
-        candidates, verdict = self._count(capture, data)
-        with self._database.transaction() as session:
-            self._enter(session, capture, candidates, verdict, watch_ends)
-
-    def _count(self, capture: CaptureRow, data: bytes) -> tuple[Candidates, Verdict]:
+    def count(self, capture: CaptureRow, data: bytes) -> tuple[Candidates, Verdict]:
         by = capture.time if capture.source == INGEST else None
         with self._database.transaction() as session:
             candidates = Candidates.find(session, self._config.trap.kind, by)
@@ -74,27 +73,12 @@ class Recorder:
         log.error("the photo is counted but not kept: %s", reason)
         return None
 
-    def _enter(
-        self,
-        session: Session,
-        capture: CaptureRow,
-        cards: Candidates,
-        verdict: Verdict,
-        ends: WatchEnds,
-    ) -> None:
-        capture.quality = verdict.quality
-        capture.card_id = cards.enter(session, verdict, capture.time)
-        capture.watched_from = watched_from(verdict, cards.kind, capture.time, ends)
-        if verdict.tally:
-            _add_counts(capture, verdict.tally)
-        session.add(capture)
-
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _add_counts(capture: CaptureRow, tally: Tally) -> None:
+def add_counts(capture: CaptureRow, tally: Tally) -> None:
     capture.cover = tally.cover and round(tally.cover, 3)
     capture.counts = [
         CountRow(class_name=name, present=n, new=tally.new[name], undated=tally.undated[name])

@@ -61,7 +61,7 @@ class Reopen(_Model):
 
 
 class Recover(_Model):
-    """Answered once the photos since the restored backup have been counted again."""
+    """Answered once the captures since the restored backup have been rebuilt."""
 
     do: Literal["recover"] = "recover"
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from trapd.config.sections import TrapSection
 from trapd.mqtt.messages import Change, Retimed, Summary, topic
 from trapd.store import outbox
-from trapd.store.tables import CaptureRow, MessageRow
+from trapd.store.tables import CaptureRow
 from trapd.tally import Kind, Quality, Tally
 
 CORRECTION = "correction"
@@ -76,6 +76,7 @@ def _enqueue(session: Session, trap: TrapSection, **fields: Any) -> Summary:
     summary = Summary(
         trap=trap.id, kind=trap.kind, stream=state.stream, seq=state.last_seq, **fields
     )
-    payload, address = summary.to_json(), topic(trap.id, "summary")
-    session.add(MessageRow(stream=state.stream, seq=state.last_seq, topic=address, payload=payload))
+    outbox.enqueue(
+        session, summary.stream, summary.seq, topic(trap.id, "summary"), summary.to_json()
+    )
     return summary

@@ -43,7 +43,7 @@ class Trap:
             owner = f"{config.trap.id}@{serial_number()}"
             state = outbox.open_stream(session, owner, database.path.stat().st_ino)
         self._paused_until, self._stay_up_until = state.paused_until, state.stay_up_until
-        self._recovery = Recovery(config, database, self._recorder, self._watch_ends)
+        self._recovery = Recovery(config, database, self._recorder)
 
     @property
     def paused_until(self) -> datetime | None:
@@ -60,7 +60,7 @@ class Trap:
     def answer(self, request: Request, data: bytes) -> Reply:
         try:
             return self._answer(request, data)
-        except (TrapError, TrapdetectError) as error:
+        except (TrapError, TrapdetectError, OSError) as error:
             return Reply(error=str(error), bad_image=isinstance(error, ImageError))
 
     def capture(self) -> Summary:

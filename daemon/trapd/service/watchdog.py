@@ -12,6 +12,7 @@ from contextlib import suppress
 log = logging.getLogger(__name__)
 
 LONGEST_STEP = 15 * 60  # s; the worker's own limits end every step sooner
+GIVE_MORE_TIME = f"EXTEND_TIMEOUT_USEC={LONGEST_STEP * 10**6}"
 
 
 class TimedLock:

@@ -1,18 +1,18 @@
-"""Checked copies of the database: the trap's own, and those that people ask for."""
+"""Checked copies of the database, each with a journal of the summaries that came after it."""
 
+import os
 import re
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from trapd.errors import StoreError
 from trapd.store.files import put_in_place
-from trapd.store.sqlite import connect, copy_checked, explained, revision_of
+from trapd.store.sqlite import copy_checked
 
 KEPT = 5
-STAGED = "restore.db"  # takes the database's place when a writer next opens it
 
 _NAME = re.compile(r"(\d+)-(\d{8}T\d{6}Z)\.db")
 
@@ -33,12 +33,12 @@ def backups(storage: Path) -> list[Backup]:
 def add_backup(connection: sqlite3.Connection, storage: Path, time: datetime) -> None:
     """The oldest is dropped only once the new one has passed its check."""
     earlier = backups(storage)
-    number = earlier[0].number + 1 if earlier else 1
     (storage / "backups").mkdir(exist_ok=True)
-    name = f"{number:05}-{time.astimezone(UTC):%Y%m%dT%H%M%SZ}.db"
+    name = f"{_latest_number(storage) + 1:05}-{time.astimezone(UTC):%Y%m%dT%H%M%SZ}.db"
     save_copy(connection, storage / "backups" / name, storage / "backup.partial")
     for old in earlier[KEPT - 1 :]:
         old.path.unlink()
+        _journal(storage, old.number - 1).unlink(missing_ok=True)
 
 
 def save_copy(connection: sqlite3.Connection, path: Path, partial: Path) -> None:
@@ -46,16 +46,24 @@ def save_copy(connection: sqlite3.Connection, path: Path, partial: Path) -> None
     put_in_place(partial, path)
 
 
-def stage(backup: Path, storage: Path) -> None:
-    """Check `backup`, and lay a copy ready to be restored."""
-    if not backup.is_file():
-        raise StoreError(f"there is no backup {backup}")
-    # Immutable, so that it can be read from a read-only stick; unless its journal lies beside it.
-    mode = "ro" if backup.with_name(f"{backup.name}-wal").exists() else "ro&immutable=1"
-    with explained(backup), closing(connect(backup, mode)) as source:
-        if revision_of(source) is None or not source.execute(_HAS_CAPTURES).fetchall():
-            raise StoreError(f"{backup} is not a trap's database")
-        save_copy(source, storage / STAGED, storage / "restore.partial")
+def add_to_journal(storage: Path, payloads: list[str]) -> None:
+    with suppress(OSError):  # they are in the database, and this is only their second copy
+        (storage / "backups").mkdir(exist_ok=True)
+        with _journal(storage, _latest_number(storage)).open("ab", buffering=0) as file:
+            # Each begins with its newline, so that one torn by a power cut spoils no other.
+            file.write("".join(f"\n{payload}" for payload in payloads).encode())
+            os.fsync(file.fileno())
 
 
-_HAS_CAPTURES = "SELECT 1 FROM sqlite_master WHERE name = 'captures'"
+def journalled(storage: Path) -> Iterator[str]:
+    for file in sorted(storage.glob("backups/*.jsonl")):
+        with suppress(OSError):
+            yield from file.read_text("utf-8", errors="replace").split("\n")
+
+
+def _latest_number(storage: Path) -> int:
+    return max((backup.number for backup in backups(storage)), default=0)
+
+
+def _journal(storage: Path, number: int) -> Path:
+    return storage / "backups" / f"{number:05}.jsonl"

@@ -32,7 +32,8 @@ def holds(session: Session, digest: str, time: datetime, name: str) -> bool:
 
 def adopt(session: Session, digest: str, origin: str | None) -> bool:
     """Give its origin back to a capture of these bytes that has lost it, if there is one."""
-    lost = select(CaptureRow).where(CaptureRow.digest == digest, CaptureRow.origin.is_(None))
+    same = CaptureRow.digest.in_([digest, digest[:8]])  # all that is known if its photo is gone
+    lost = select(CaptureRow).where(same, CaptureRow.origin.is_(None))
     if capture := session.scalars(lost.order_by(CaptureRow.id).limit(1)).first():
         capture.origin = origin
     return capture is not None

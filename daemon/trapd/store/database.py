@@ -12,8 +12,9 @@ from sqlalchemy import Engine, StaticPool, create_engine, event
 from sqlalchemy.orm import Session
 
 from trapd.errors import BusyError, DamagedError
-from trapd.store import space
+from trapd.store import backups, outbox, space
 from trapd.store.sqlite import FILE_NAME, REVISION, connect, explained, revision_of
+from trapd.store.tables import Table
 
 
 class Database:
@@ -38,8 +39,11 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Session]:
-        with self.connection(), Session(self._engine, expire_on_commit=False) as s, s.begin():
-            yield s
+        with self.connection(), Session(self._engine, expire_on_commit=False) as session:
+            with session.begin():
+                yield session
+            if payloads := session.info.get(outbox.ENQUEUED):
+                backups.add_to_journal(self.path.parent, payloads)
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -60,8 +64,15 @@ def migrate(connection: sqlite3.Connection) -> Engine:
     engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
     # The driver's own BEGIN leaves reads and schema changes outside the transaction.
     event.listen(engine, "begin", lambda active: active.exec_driver_sql("BEGIN IMMEDIATE"))
-    if revision_of(connection) != REVISION:
-        from alembic import command, config  # slow to import, and seldom needed
+    if (revision := revision_of(connection)) is None:
+        with engine.begin() as transaction:
+            Table.metadata.create_all(transaction)
+            transaction.exec_driver_sql(
+                "CREATE TABLE alembic_version (version_num TEXT PRIMARY KEY)"
+            )
+            transaction.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (REVISION,))
+    elif revision != REVISION:
+        from alembic import command, config  # it would stay in the daemon's memory all season
 
         with engine.begin() as transaction:
             settings = config.Config(attributes={"connection": transaction})

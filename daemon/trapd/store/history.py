@@ -35,7 +35,10 @@ def photos_between(connection: sqlite3.Connection, start: datetime, end: datetim
         photo.present[name], photo.new[name], photo.undated[name] = present, new, undated
 
     for time, card, name, count, is_undated in connection.execute(_ADJUSTMENTS, span):
-        photo = next((p for p in good_at[time] if p.card == card), good_at[time][0])
+        # Its photo is missing only if a restore has lost it; another then takes its catch.
+        if not (near := good_at.get(time) or next(iter(good_at.values()), None)):
+            continue
+        photo = next((p for p in near if p.card == card), near[0])
         catch = photo.undated if is_undated else photo.new
         catch[name] = catch.get(name, 0) + count
     return list(photos.values())

@@ -9,6 +9,8 @@ from sqlalchemy.orm import Session
 
 from trapd.store.tables import MessageRow, StateRow
 
+ENQUEUED = "enqueued"  # in a session's info: payloads to journal once it has committed
+
 _WAITING = MessageRow.delivered.is_(None)
 
 
@@ -28,6 +30,11 @@ def state_of(session: Session) -> StateRow:
 
 def set_state(session: Session, **values: object) -> None:
     session.execute(update(StateRow).values(values))
+
+
+def enqueue(session: Session, stream: str, seq: int, topic: str, payload: str) -> None:
+    session.add(MessageRow(stream=stream, seq=seq, topic=topic, payload=payload))
+    session.info.setdefault(ENQUEUED, []).append(payload)
 
 
 def waiting(session: Session, limit: int) -> Sequence[MessageRow]:

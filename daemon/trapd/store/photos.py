@@ -26,5 +26,10 @@ def photos_on_disk(storage: Path) -> list[str]:
     return sorted(f"photos/{path.parent.name}/{path.name}" for path in found)
 
 
+def digest_in_name(name: str) -> str:
+    """Its first eight digits."""
+    return Path(name).stem[-8:]
+
+
 def time_in_name(name: str) -> datetime:
     return datetime.fromisoformat(name.rpartition("/")[2].partition("-")[0])

@@ -34,14 +34,15 @@ class _Stored(NamedTuple):
 def make_room(database: Database, needed: int) -> bool:
     """Delete photos, the least worth and oldest first, until `needed` more bytes fit."""
     storage = database.path.parent
-    wanted = space.wanted_free(storage) + needed
+    wanted, least = (space.wanted_free(storage) * share + needed for share in (1, 0.5))
     space.tend_reserve(storage)
     if space.free_bytes(storage) < wanted:
         for photo in sorted(_stored(database), key=lambda photo: photo[:3]):
-            delete_photo(storage, photo.name)
-            if space.free_bytes(storage) >= wanted * _HEADROOM:
+            enough = wanted * _HEADROOM if photo.worth is Worth.ORDINARY else least
+            if space.free_bytes(storage) >= enough:
                 break
-    return space.free_bytes(storage) - needed >= space.wanted_free(storage) / 2
+            delete_photo(storage, photo.name)
+    return space.free_bytes(storage) >= least
 
 
 def delete_older_than(database: Database, age: timedelta, clock: ClockReading) -> None:

@@ -24,6 +24,8 @@ def revision_of(connection: sqlite3.Connection) -> str | None:
     ).fetchall():
         return None
     (revision,) = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+    if revision and not str(revision).isdecimal():
+        raise DamagedError("the database is damaged, or not a trap's")
     if revision and int(revision) > int(REVISION):
         raise StoreError("the database was written by a newer Trapwatch; upgrade this one")
     return str(revision) if revision else None
@@ -69,6 +71,8 @@ def explained(path: Path) -> Iterator[None]:
         raise StoreError(f"cannot use {path.parent}: {error.strerror}; check storage.dir") from None
     except Exception as error:
         cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's
+        if isinstance(cause, UnicodeDecodeError):  # from the driver, on quoting a garbled schema
+            raise DamagedError(f"the database {path} is damaged: its schema is garbled") from None
         if not isinstance(cause, sqlite3.DatabaseError):
             raise
         if getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):

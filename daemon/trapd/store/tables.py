@@ -48,8 +48,8 @@ class StateRow(Table):
     card_changed: Mapped[bool] = mapped_column(default=False)  # since the last good photo
     tray_emptied: Mapped[bool] = mapped_column(default=False)
     inode: Mapped[int | None]  # the database file's, which a copy of it lacks
-    # After a restore: photos with later names are counted again, unpublished...
-    recount_after: Mapped[str | None]
+    # After a restore: the messages beyond this one are still to become captures again...
+    rebuilt_up_to: Mapped[int | None]
     # ...the next good photo adds no catch...
     baseline_due: Mapped[bool] = mapped_column(server_default=false())
     # ...and what this stream found on its first card is withdrawn.

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+import trapdetect
 from trapd.counting import verdict
 from trapd.counting.card import Sighting
 from trapd.counting.exchange import Memories, Verdict
@@ -19,7 +20,7 @@ from trapd.devices.steady import Sensor, steady_frame
 from trapd.devices.usb import UsbSensor
 from trapd.tally import Source
 from trapd.worker.outfit import Inspection, Outfit
-from trapdetect import Detector, ImageError
+from trapdetect import ImageError
 from trapdetect.images import Frame
 from trapdetect.lighting import Pixels, even_out
 
@@ -61,8 +62,9 @@ class Bench:
         return verdict.retimed(memory, times)
 
     @cached_property
-    def _detector(self) -> Detector:
-        return Detector(self._outfit.model, threads=self._outfit.threads)
+    def _detector(self) -> "trapdetect.Detector":
+        """Only now is onnxruntime loaded: a worker that has the camera does without."""
+        return trapdetect.Detector(self._outfit.model, threads=self._outfit.threads)
 
     @cached_property
     def _sensor(self) -> Sensor:

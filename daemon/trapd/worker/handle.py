@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import TYPE_CHECKING, cast
 
 from trapd.errors import DeviceError
+from trapd.tally import Source
 from trapd.worker.outfit import Outfit
 from trapdetect import ImageError
 
@@ -20,12 +21,15 @@ if TYPE_CHECKING:
 
 _SLOWEST_COUNT = 600  # s; the largest network on the smallest Pi
 _DYING = 5  # s
+_WORTH_WAITING = 10  # s; starting a worker takes a Pi Zero several
+_FOR_ANOTHER_CALL = 2  # s
+_REAL = Source.PICAMERA2, Source.USB
 
 
 class Worker:
-    def __init__(self, outfit: Outfit, camera_seconds: int, linger: Callable[[], float]) -> None:
-        """`linger` says for how many seconds an idle worker is worth keeping."""
-        self._outfit, self._camera_seconds, self._linger = outfit, camera_seconds, linger
+    def __init__(self, outfit: Outfit, camera_seconds: int, due_in: Callable[[], float]) -> None:
+        """`due_in` gives the seconds until the next photo."""
+        self._outfit, self._camera_seconds, self._due_in = outfit, camera_seconds, due_in
         self._turn = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._line: Connection | None = None
@@ -39,13 +43,19 @@ class Worker:
 
     def _call(self, method: str, *arguments: object) -> object:
         seconds = self._camera_seconds if method in ("photograph", "climate") else _SLOWEST_COUNT
+        is_hurried = self._due_in() <= _WORTH_WAITING
+        # A camera and the detector take turns at a Pi Zero's memory, each in a process of its own.
+        alone = method == "photograph" and self._outfit.camera.source in _REAL and not is_hurried
         with self._turn:
             self._cancel_timer()
+            if alone:
+                self._end()
             result = self._exchange(method, arguments, seconds)
-            if isinstance(result, Exception) and not isinstance(result, ImageError):
-                self._end()  # whatever a failed camera has leaked goes with it
+            if alone or (isinstance(result, Exception) and not isinstance(result, ImageError)):
+                self._end()  # whatever a camera has leaked goes with it
             else:
-                self._timer = threading.Timer(self._linger(), self._rest)
+                linger = _FOR_ANOTHER_CALL + _WORTH_WAITING * is_hurried
+                self._timer = threading.Timer(linger, self._rest)
                 self._timer.start()
         if isinstance(result, Exception):
             raise result

@@ -46,11 +46,8 @@ def find_cards(photos: list[LabelledPhoto]) -> list[list[int]]:
             larger += smaller
             cards.update(dict.fromkeys(smaller, larger))
 
-    first_with: dict[Hashable, int] = {}
-    for index, photo in enumerate(photos):
-        for mark in _marks_of_a_copy(photo):
-            join(index, first_with.setdefault(mark, index))
-
+    for original, copy in find_copies(photos):
+        join(original, copy)
     looks = [_looks(photo) for photo in photos]
     for index, likely in enumerate(_likeliest_partners(looks)):
         misses = 0
@@ -61,6 +58,14 @@ def find_cards(photos: list[LabelledPhoto]) -> list[list[int]]:
                 else:
                     misses += 1
     return sorted(sorted(card) for index, card in cards.items() if card[0] == index)
+
+
+def find_copies(photos: list[LabelledPhoto]) -> Iterator[tuple[int, int]]:
+    """Pairs that are one photo, by their bytes or by Roboflow's names. Much quicker than cards."""
+    first_with: dict[Hashable, int] = {}
+    for index, photo in enumerate(photos):
+        originals = {first_with.setdefault(mark, index) for mark in _marks_of_a_copy(photo)}
+        yield from ((original, index) for original in originals - {index})
 
 
 def _marks_of_a_copy(photo: LabelledPhoto) -> Iterator[Hashable]:

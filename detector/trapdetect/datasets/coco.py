@@ -1,6 +1,7 @@
 """COCO labels: one JSON file for many photos."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,20 +14,21 @@ from trapdetect.datasets.entries import (
     flag,
     number,
     read_bytes,
+    rotated,
     stated_size,
 )
 from trapdetect.datasets.folder import Folder
 from trapdetect.datasets.labels import Dataset
 from trapdetect.errors import DatasetError
 
-_USUAL_NAMES = "annotations", "instances", "result", "coco"
+_USUAL_NAME = re.compile("annotations|^instances|^result$", re.IGNORECASE)
 
 
 def read(folder: Folder, problems: Problems) -> Iterator[Entry]:
     for file in folder.with_suffix(".json"):
         with problems.noted(file):
             content = read_bytes(file)
-            if b'"annotations"' in content or any(n in file.stem.lower() for n in _USUAL_NAMES):
+            if b'"annotations"' in content or _USUAL_NAME.search(file.stem):
                 yield from _read_file(content, file, folder, problems)
 
 
@@ -59,9 +61,10 @@ def _label(label: dict[str, Any], names: dict[str, object]) -> Label:
     if len(label["bbox"]) != 4:
         raise DatasetError("its bbox needs four numbers")
     x, y, width, height = map(number, label["bbox"])
-    ignored = flag(label.get("iscrowd")) or flag(label.get("ignore"))
+    extras = label["attributes"] if isinstance(label.get("attributes"), dict) else {}
+    ignored = any(map(flag, (label.get("iscrowd"), label.get("ignore"), extras.get("difficult"))))
     name = class_name(names[str(label["category_id"])])
-    return Label(name, (x, y, x + width, y + height), ignored)
+    return Label(name, rotated((x, y, x + width, y + height), extras.get("rotation")), ignored)
 
 
 def photo_folder(part: Path) -> Path:

@@ -1,5 +1,6 @@
 """What a label file says, before it has been checked against its photo."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,13 @@ from trapdetect.errors import DatasetError
 MAX_LABEL_FILE_BYTES = 200_000_000
 MAX_NAME_LENGTH = 100
 
+Corners = tuple[float, float, float, float]  # x and y of two opposite ones
+
 
 @dataclass(frozen=True)
 class Label:
     name: str
-    box: tuple[float, float, float, float]  # two opposite corners
+    box: Corners
     ignored: bool = False
 
 
@@ -40,6 +43,17 @@ class Problems:
             yield
         except DatasetError as error:
             self.errors.append(f"{where}: {error}")
+
+
+def rotated(box: Corners, degrees: object) -> Corners:
+    """CVAT stores a turned box unturned, with its angle. This is the box around its ellipse."""
+    angle = math.radians(number(degrees or 0))
+    if not angle:
+        return box
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    a, b, cos, sin = box[2] - x, box[3] - y, math.cos(angle), math.sin(angle)
+    across, down = math.hypot(a * cos, b * sin), math.hypot(a * sin, b * cos)
+    return x - across, y - down, x + across, y + down
 
 
 def read_bytes(file: Path) -> bytes:

@@ -19,6 +19,7 @@ _SPLIT_WORDS = {
 }
 # `val`, `val2017`, CVAT's `obj_valid_data` and `instances_val`; but not `field-test-3`.
 _SPLIT_NAME = re.compile(r"(?:obj_|instances_|annotations_)?([a-z]+)(?:20\d\d|_data|_annotations)?")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # Label Studio adds it
 
 
 def split_named(*names: str) -> Split | None:
@@ -35,6 +36,8 @@ class Folder:
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         for photo in self.photos:
             self._by_stem[photo.stem.casefold()].append(photo)
+        self._by_full_path = {os.path.abspath(photo): photo for photo in self.photos}
+        self._photo_folders = {photo.parent for photo in self.photos}
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [file for file in self.files if file.suffix.lower() in suffixes]
@@ -49,23 +52,27 @@ class Folder:
         """The photo that the file `by` names, perhaps with a path from another computer."""
         path = PurePosixPath(written.strip().replace("\\", "/"))
         if os.path.isfile(beside := os.path.normpath(by.parent / path)):
-            return Path(beside)
+            return self._by_full_path.get(os.path.abspath(beside), Path(beside))
         if not self.has_photo(path.stem):
             path = PurePosixPath(unquote(str(path)))
         stem = path.stem if path.suffix.lower() in PHOTO_SUFFIXES else path.name
         hints = *self.folders_of(by), by.stem, *path.parent.parts
-        return self._nearest(stem, hints, path.suffix)
+        return self._nearest(stem, hints, path.suffix, by)
 
     def photo_for(self, label_file: Path) -> Path:
         """The photo with the label file's own stem."""
-        return self._nearest(label_file.stem, self.folders_of(label_file), "")
+        return self._nearest(label_file.stem, self.folders_of(label_file), "", label_file)
 
-    def _nearest(self, stem: str, hints: tuple[str, ...], suffix: str) -> Path:
+    def _nearest(self, stem: str, hints: tuple[str, ...], suffix: str, by: Path) -> Path:
+        if not self.has_photo(stem):
+            stem = _UPLOAD_PREFIX.sub("", stem)
         split, ranked = split_named(*hints), defaultdict(list)
         for photo in self._by_stem.get(stem.casefold(), []):
             folders = self.folders_of(photo)
             own = split_named(*folders)
-            if not (own and split and own is not split):
+            # Cameras repeat their names, so labels among photos never mean another folder's.
+            is_elsewhere = by.parent in self._photo_folders and by.parent not in photo.parents
+            if not (is_elsewhere or (own and split and own is not split)):
                 shared, others = len({*folders} & {*hints}), len({*folders} - {*hints})
                 ranked[shared, -others, photo.stem == stem, photo.suffix == suffix].append(photo)
         if not ranked:

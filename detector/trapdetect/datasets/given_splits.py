@@ -24,8 +24,12 @@ class GivenSplits:
         # A photo in two splits is trained on, so it cannot also be a fair test.
         for split, source in sorted(sources, key=lambda pair: list(Split).index(pair[0])):
             with problems.noted(source):
-                for photo in self._photos_in(source):
-                    self._listed.setdefault(photo, split)
+                photos = self._photos_in(source)
+                if twice := [p for p in photos if self._listed.setdefault(p, split) is not split]:
+                    problems.warnings.append(
+                        f"{source}: photos left out of {split} for being in another split too: "
+                        f"{len(twice)}, such as {twice[0]}"
+                    )
 
     def of(self, entry: Entry) -> Split | None:
         names = *self._folder.folders_of(entry.photo), *self._folder.folders_of(entry.file)

@@ -46,10 +46,9 @@ def read_dataset(
 
 
 def _first_few(problems: list[str]) -> list[str]:
-    more = len(problems) - _SHOWN
-    return problems[:_SHOWN] + [f"and {more} more, which `trapctl dataset check` lists"] * (
-        more > 0
-    )
+    if (more := len(problems) - _SHOWN) <= 0:
+        return problems
+    return [*problems[:_SHOWN], f"and {more} more, which `trapctl dataset check` lists"]
 
 
 def survey(path: Path, exif: Exif | None = None) -> Survey:
@@ -86,9 +85,9 @@ def survey(path: Path, exif: Exif | None = None) -> Survey:
 def _root(path: Path) -> Path:
     if path.is_dir():
         return path
-    if path.is_file() and path.suffix.lower() in (".yaml", ".yml", ".json", ".data"):
+    if path.is_file() and path.suffix.lower() in (".yaml", ".yml", ".data"):
         return path.parent
-    advice = "; unpack it first" if path.suffix.lower() == ".zip" else ""
+    advice = "; unpack it first" if path.suffix.lower() == ".zip" else " of photos and labels"
     raise DatasetError(f"{path} is not a folder{advice}")
 
 
@@ -157,12 +156,12 @@ def _tidied(
         )
     turned = orientation.tag != 1
     return LabelledPhoto(
-        entry.photo, size, boxes[kept], (*names[kept],), ignored[kept], None, turned
+        entry.photo, size, boxes[kept], (*names[kept],), ignored[kept], turned=turned
     )
 
 
 def _agree(a: LabelledPhoto, b: LabelledPhoto) -> bool:
     """Whether two files, such as the same labels in two formats, say the same."""
-    if a is b or sorted(a.names) != sorted(b.names):
-        return a is b
+    if sorted(a.names) != sorted(b.names):
+        return False
     return bool(np.allclose(np.sort(a.boxes, axis=0), np.sort(b.boxes, axis=0), atol=2))

@@ -13,6 +13,7 @@ from trapdetect.datasets.entries import (
     flag,
     number,
     read_bytes,
+    rotated,
     stated_size,
 )
 from trapdetect.datasets.folder import Folder
@@ -62,9 +63,11 @@ def _label(item: Element, index: int) -> Label:
             raise DatasetError(f"its bndbox has no {missing[0]}")
         x1, y1, x2, y2 = (number(item.findtext(f"bndbox/{edge}")) for edge in _EDGES)
         name = class_name(item.findtext("name"))
+        angle = item.findtext("attributes/attribute[name='rotation']/value")
+        box = rotated((x1, y1, x2, y2), angle)
     except DatasetError as error:
         raise DatasetError(f"object {index}: {error}") from None
-    return Label(name, (x1, y1, x2, y2), flag(item.findtext("difficult")))
+    return Label(name, box, flag(item.findtext("difficult")))
 
 
 def photo_folder(part: Path) -> Path:

@@ -1,6 +1,7 @@
 """YOLO labels, in Ultralytics' layout or Darknet's: a text file for each photo."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -32,12 +33,14 @@ _MAX_SETTINGS_BYTES = 100_000
 class _Classes(NamedTuple):
     file: Path
     names: dict[int, str]
+    first_blank: int | None = None  # the id of an empty line among the names
 
 
 def read(folder: Folder, problems: Problems) -> Iterator[Entry]:
     # Given `val/`, its class names are often a level up.
     top = folder.root.resolve().parent
     classes_for = cache(lambda parent: _find_classes(parent.resolve(), top))
+    used: dict[Path, set[str]] = defaultdict(set)  # by folder
     for file in folder.with_suffix(".txt"):
         with problems.noted(file):
             if folder.has_photo(file.stem) or _holds_boxes(file):
@@ -46,7 +49,16 @@ def read(folder: Folder, problems: Problems) -> Iterator[Entry]:
                     classes = classes_for(file.parent)
                     with problems.noted(f"{file}, line {line_number}"):
                         labels.append(_label(line, classes))
+                used[file.parent] |= {label.name for label in labels}
                 yield Entry(file, photo, labels, in_shares=True)
+    for classes, names in ((classes_for(parent), names) for parent, names in used.items() if names):
+        ids = {class_id for class_id, name in classes.names.items() if name in names}
+        # labelImg numbers an empty line and others do not. A label with its number settles it.
+        if (blank := classes.first_blank) is not None and blank not in ids and blank < max(ids):
+            problems.errors.append(
+                f"{classes.file}, line {blank + 1}: it is unclear whether this empty line is a "
+                "class; delete it, or give it a name"
+            )
 
 
 def _holds_boxes(file: Path) -> bool:
@@ -96,15 +108,18 @@ def _any_case(pattern: str) -> str:
 
 
 def _read_classes(file: Path) -> _Classes:
+    blank = None
     try:
         if file.suffix.lower() in (".yaml", ".yml"):
             listed = read_settings(file).get("names") or []
         else:
-            listed = [line for _, line in read_lines(file)]
+            lines = read_lines(file)
+            listed = [line for _, line in lines]
+            blank = next((i for i, (at, _) in enumerate(lines) if at != i + 1), None)
         if not isinstance(listed, list | dict):
             raise DatasetError("`names` must be a list")
         numbered = listed.items() if isinstance(listed, dict) else enumerate(listed)
-        return _Classes(file, {int(number(key)): class_name(name) for key, name in numbered})
+        return _Classes(file, {int(number(key)): class_name(name) for key, name in numbered}, blank)
     except DatasetError as error:
         raise DatasetError(f"{file}: {error}") from None
 
@@ -134,6 +149,9 @@ def write(dataset: Dataset, root: Path) -> None:
         file.parent.mkdir(exist_ok=True)
         rows = np.column_stack([[classes.index(name) for name in photo.insects], shares])
         np.savetxt(file, rows, "%d %.6f %.6f %.6f %.6f")
-    folders = {str(s or "train"): photo_folder(Path(s or "")).as_posix() for s in dataset.splits}
-    settings = yaml.safe_dump(folders | {"names": list(classes)}, allow_unicode=True)
+    folders: dict[str, list[str]] = defaultdict(list)
+    for split in dataset.splits:
+        folders[str(split or "train")].append(photo_folder(Path(split or "")).as_posix())
+    listed = {split: paths if paths[1:] else paths[0] for split, paths in folders.items()}
+    settings = yaml.safe_dump(listed | {"names": list(classes)}, allow_unicode=True)
     (root / "data.yaml").write_text(settings, encoding="utf-8")

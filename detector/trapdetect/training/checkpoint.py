@@ -1,6 +1,7 @@
 """A run's state on disk, as safetensors, from which it goes on after any interruption."""
 
 import json
+import os
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -39,6 +40,8 @@ class Checkpoint:
         notes = {"settings": json.dumps(self.settings), "history": json.dumps(asdict(self.history))}
         partial = file.with_suffix(".partial")
         save_file(tensors, partial, notes)
+        with partial.open("rb") as written:
+            os.fsync(written.fileno())
         partial.replace(file)
 
     @classmethod

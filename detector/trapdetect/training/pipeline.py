@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import torch
+
 from trapdetect.choices import Split
 from trapdetect.datasets.crops import Crops
 from trapdetect.datasets.samples import prepare
+from trapdetect.errors import DatasetError, ModelError
 from trapdetect.training import plots
 from trapdetect.training.batches import Batches
 from trapdetect.training.finishing import Trained, finish
@@ -17,11 +20,14 @@ from trapdetect.training.team import Team, assemble
 from trapdetect.training.trainer import Run, Trainer
 from trapdetect.training.watcher import Watcher
 
+_CHECKPOINT = "checkpoint.safetensors"
+
 
 def train(plan: Plan, watcher: Watcher) -> Trained | None:
     """Under torchrun every process calls this, and only the leader gets a result."""
     with assemble() as team:
         watcher = watcher if team.leads else Watcher()
+        _refuse_to_overwrite(plan.out)
         setup = set_up(plan, team, watcher)
         with _scratch(plan.out / f".photos-{team.rank}") as scratch:
             crops = _crops(setup, Split.TRAIN, scratch, watcher)
@@ -37,8 +43,18 @@ def train(plan: Plan, watcher: Watcher) -> Trained | None:
             report.mkdir(exist_ok=True)
             if trainer.history.steps:
                 watcher.say(f"Resuming after step {trainer.history.steps}")
-            network = trainer.fit(on_step)
+            try:
+                network = trainer.fit(on_step)
+            except torch.OutOfMemoryError:
+                raise ModelError(
+                    f"the GPU has too little memory; lower --batch from {setup.batch}"
+                ) from None
             return finish(network, setup, crops, plan.out, watcher) if team.leads else None
+
+
+def _refuse_to_overwrite(out: Path) -> None:
+    if not (out / _CHECKPOINT).exists() and (out / f"{out.resolve().name}.safetensors").exists():
+        raise DatasetError(f"{out} holds a model, and no checkpoint to resume; use a new folder")
 
 
 def _run(
@@ -54,8 +70,9 @@ def _run(
         "seed": plan.seed,
     }
     batches = Batches(crops, recipe.augmentation, setup.batch, (plan.seed, team.rank))
-    probe = Probe(_crops(setup, Split.VAL, scratch, watcher), description.classes)
-    return Run(recipe, setup.budget, batches, plan.out / "checkpoint.safetensors", settings, probe)
+    crops_to_probe = _crops(setup, Split.VAL, scratch, watcher) if team.leads else crops
+    probe = Probe(crops_to_probe, description.classes)
+    return Run(recipe, setup.budget, batches, plan.out / _CHECKPOINT, settings, probe)
 
 
 def _crops(setup: Setup, split: Split, scratch: Path, watcher: Watcher) -> Crops:

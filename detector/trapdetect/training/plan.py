@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from trapdetect.choices import Architecture, Clustering, Exif, Split
+from trapdetect.datasets.cards import find_copies
 from trapdetect.datasets.labels import Dataset
 from trapdetect.datasets.reading import read_dataset
 from trapdetect.datasets.splitting import split_by_card
@@ -42,6 +43,10 @@ class Plan:
     exif: Exif | None = None
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        if not all(math.isfinite(n or 0) for n in (self.minutes, self.megapixels, self.px_per_mm)):
+            raise DatasetError("the minutes and the scale must be finite numbers")
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -76,7 +81,8 @@ def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
     elif isinstance(network, EfficientNetPANet):
         network.backbone.take_imagenet(imagenet_weights(plan.backbone))
     # Weights that were learnt with some anchors keep them, unless the user wants others.
-    if isinstance(network, Anchored) and (method := plan.anchors or (not start and recipe.anchors)):
+    method = plan.anchors if start else plan.anchors or recipe.anchors
+    if isinstance(network, Anchored) and method:
         fitted = cluster(sizes_at(training, scale), method, plan.seed)
         network.anchors.copy_(torch.from_numpy(fitted.sizes))
 
@@ -96,7 +102,13 @@ def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
 
 
 def _splits(plan: Plan, recipe: Recipe, watcher: Watcher) -> dict[Split | None, Dataset]:
-    given = read_dataset(plan.dataset, plan.exif, watcher.say).splits
+    dataset = read_dataset(plan.dataset, plan.exif, watcher.say)
+    for copies in find_copies(dataset.photos):
+        a, b = (dataset.photos[index] for index in copies)
+        if a.split is not b.split:
+            watcher.say(f"warning: {a.path} is also {b.path}, which flatters the scores")
+            break
+    given = dataset.splits
     if Split.TRAIN not in given:
         unsplit = given.pop(None, None)
         if unsplit is None:

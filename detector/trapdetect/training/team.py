@@ -12,6 +12,8 @@ import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from trapdetect.errors import ModelError
+
 T = TypeVar("T")
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
@@ -22,7 +24,7 @@ class Team:
     device: torch.device
     rank: int = 0
     size: int = 1
-    mixed_precision: bool = False
+    half: torch.dtype | None = None  # for mixed precision
 
     @property
     def leads(self) -> bool:
@@ -43,19 +45,23 @@ class Team:
 
 @contextmanager
 def assemble() -> Iterator[Team]:
-    on_gpu = torch.cuda.is_available()
-    device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if on_gpu else "cpu")
-    if on_gpu:
-        torch.cuda.set_device(device)
+    device, half = torch.device("cpu"), None
+    if torch.cuda.is_available():
+        gpus = torch.cuda.device_count()
+        if int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > gpus:
+            raise ModelError(f"each process needs a GPU of its own, and this machine has {gpus}")
+        torch.cuda.set_device(device := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
+        has_bfloat = torch.cuda.is_bf16_supported(including_emulation=False)
+        half = torch.bfloat16 if has_bfloat else torch.float16  # the first cannot overflow
     elif platform.libc_ver()[0] == "glibc":
         # Otherwise each large tensor is mapped and cleared anew, at up to a third of a step's time.
         ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
         ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
     if not distributed.is_torchelastic_launched():
-        yield Team(device, mixed_precision=on_gpu)
+        yield Team(device, half=half)
         return
     distributed.init_process_group()
     try:
-        yield Team(device, distributed.get_rank(), distributed.get_world_size(), on_gpu)
+        yield Team(device, distributed.get_rank(), distributed.get_world_size(), half)
     finally:
         distributed.destroy_process_group()

@@ -44,7 +44,7 @@ class Trainer:
         self._network = network.to(team.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self._average = copy.deepcopy(network).eval()
         self._optimiser = _optimiser(network, run.recipe)
-        self._scaler = torch.amp.GradScaler(team.device.type, enabled=team.mixed_precision)
+        self._scaler = torch.amp.GradScaler(team.device.type, enabled=team.half is torch.float16)
         self._frozen: bool | None = None
         self.history = History()
         if saved := team.leaders(team.leads and Checkpoint.load(run.checkpoint, run.settings)):
@@ -79,7 +79,7 @@ class Trainer:
         self._freeze(self.spent < self._run.recipe.frozen)
         for group in optimiser.param_groups:
             group["lr"] = self._run.recipe.rate_at(self.spent) * group["pace"]
-        with torch.autocast(device.type, enabled=self._team.mixed_precision):
+        with torch.autocast(device.type, self._team.half, enabled=bool(self._team.half)):
             maps = self._shared(as_input(pixels, device))
         targets = Targets(*(tensor.to(device) for tensor in targets))
         loss = self._network.loss([head.float() for head in maps], targets)
@@ -91,7 +91,9 @@ class Trainer:
         self._scaler.step(optimiser)
         self._scaler.update()
         if not math.isfinite(value := float(loss.item())):
-            raise ModelError(f"training diverged at step {self.history.steps}; try another seed")
+            raise ModelError(
+                f"training diverged at step {self.history.steps}; use a new folder and seed"
+            )
         return round(value, 4)
 
     def _freeze(self, frozen: bool) -> None:

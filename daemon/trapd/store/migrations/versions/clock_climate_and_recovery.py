@@ -18,7 +18,7 @@ def upgrade() -> None:
         "ix_captures_doubtful", "captures", ["boot", "id"], sqlite_where=text("clock_trusted = 0")
     )
     op.add_column("state", Column("inode", Integer))
-    op.add_column("state", Column("recount_after", Text))
+    op.add_column("state", Column("rebuilt_up_to", Integer))
     op.add_column("state", Column("baseline_due", Boolean, nullable=False, server_default=false()))
     op.add_column("state", Column("repeated_stream", Text))
     op.add_column("state", Column("stay_up_until", DateTime))
