@@ -52,7 +52,7 @@ def backbone(tmp_path):
 def test_two_processes_train_from_an_unsplit_folder_to_a_model_that_counts(site):
     save_coco(site.folder / "pests", [card(seed) for seed in range(8)])
     torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"
-    options = "--out", "mine", "--steps", "160", "--batch", "4", "--megapixels", "0.3", "--json"
+    options = "--out", "mine", "--steps", "120", "--batch", "4", "--megapixels", "0.3", "--json"
     done = subprocess.run(
         [*torchrun, "--local-addr=127.0.0.1", "-m", "trapd", "train", "pests", *options],
         cwd=site.folder,
@@ -78,8 +78,16 @@ def test_two_processes_train_from_an_unsplit_folder_to_a_model_that_counts(site)
     ]
 
 
-@pytest.mark.parametrize("architecture", Architecture)
-def test_each_architecture_trains_exports_agrees_with_torch_and_runs_on_a_trap(
+@pytest.mark.usefixtures("unexported")
+@pytest.mark.parametrize("ablation", ["yololite", "yololite-sg"])
+def test_an_ablation_trains_with_anchors_that_fit_the_labels(plan, ablation):
+    """Its layers are all in `yololite-csg`, so exporting it would only take time."""
+    weights = pipeline.train(replace(plan, architecture=ablation, steps=1), Watcher())
+    assert weights["anchors"].flatten().tolist() == pytest.approx([45] * 18, abs=2)
+
+
+@pytest.mark.parametrize("architecture", ["compact", "yololite-csg", "efficientnet-panet"])
+def test_an_architecture_trains_exports_agrees_with_torch_and_runs_on_a_trap(
     site, plan, backbone, architecture
 ):
     pretrained = backbone if architecture == "efficientnet-panet" else None
