@@ -5,7 +5,11 @@ export PATH := $(PATH):/usr/sbin
 
 .PHONY: install demo test format mosquitto speed
 
+# Compiled as a wheel would be, even where Python is told not to write bytecode.
+COMPILE := $(BIN)/python -m compileall -q daemon detector
+
 install: .venv/installed
+	@$(COMPILE)
 
 demo: install mosquitto
 	@$(BIN)/python -m scripts.demo $(if $(PHOTOS),"$(PHOTOS)")
@@ -15,6 +19,7 @@ test: .venv/installed-dev mosquitto
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(COMPILE)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 format: .venv/installed-dev

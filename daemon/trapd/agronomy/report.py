@@ -1,6 +1,5 @@
 """Catch by period, with rates over the time that the trap was really watching."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
@@ -123,8 +122,8 @@ def _most_at_once(good: list[Photo]) -> int:
 
 
 def add_up(all_counts: Iterable[Counts]) -> Counts:
-    total: Counter[str] = Counter()
+    total: Counts = {}
     for counts in all_counts:
         for name, count in counts.items():
-            total[name] += count
+            total[name] = total.get(name, 0) + count
     return dict(sorted(total.items()))

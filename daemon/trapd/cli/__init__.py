@@ -1,5 +1,7 @@
 """`trapctl`. Each command parses, calls and prints, and imports what is heavy only when it runs."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -79,6 +81,9 @@ def options(
 
 
 def main() -> None:
+    # Most of what a command allocates is its libraries, and searching those for cycles is wasted.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (TrapError, TrapdetectError) as error:

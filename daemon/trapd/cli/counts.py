@@ -10,7 +10,7 @@ from trapd.agronomy import report
 from trapd.agronomy.periods import By
 from trapd.agronomy.report import Row
 from trapd.cli.options import AsJson, Since, Until, config_of, stored_photos
-from trapd.cli.output import console, print_json, table
+from trapd.cli.output import Table, print_json
 from trapd.days import now
 from trapd.tally import Counts, Kind
 
@@ -50,7 +50,7 @@ def _show(rows: list[Row], totals: Counts, by: By, zone: tzinfo, *, live: bool) 
     by_hour = live and by is By.NIGHT
     chart = "Arrivals by hour" if by_hour else ""
     headings = by.capitalize(), *totals, "At once" if live else "Undated", "Watched", "Per day"
-    shown = table(*headings, chart, text=(chart,))
+    shown = Table(*headings, chart, text=(chart,))
     tallest = max((_rate(row) or 0 for row in rows), default=0)
     for row in rows:
         label = row.period
@@ -70,7 +70,7 @@ def _show(rows: list[Row], totals: Counts, by: By, zone: tzinfo, *, live: bool) 
             _hours(row, zone) if by_hour else _bar((rate or 0) / (tallest or 1)),
         )
     shown.add_row("Total", *map(str, totals.values()), style="bold")
-    console().print(shown)
+    shown.show()
     if not live and any(map(_untimed, rows)):
         print("Undated: there at a card's first photo, or come during a gap. In no rate.")
 

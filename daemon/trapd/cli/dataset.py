@@ -9,7 +9,7 @@ import typer
 
 from trapd.cli import kit
 from trapd.cli.options import AsJson
-from trapd.cli.output import complain, console, print_json, table
+from trapd.cli.output import Table, complain, print_json
 from trapd.errors import TrapError
 from trapd.text import printable
 from trapdetect.choices import Architecture, Clustering, LabelFormat, Split
@@ -50,12 +50,12 @@ def _show(findings: "Findings", sheet: Path) -> None:
     if findings.classes:
         formats, photos = " and ".join(findings.formats).upper(), sum(findings.photos.values())
         print(f"{formats} labels. Photos: {photos}. Different cards: {findings.cards}.")
-        shown = table("Labels", *findings.photos, "Ignored", "Small (px)", "Usual", "Large")
+        shown = Table("Labels", *findings.photos, "Ignored", "Small (px)", "Usual", "Large")
         for name, summary in findings.classes.items():
             counts = *summary.labels.values(), summary.ignored, *map(round, summary.lengths)
             shown.add_row(printable(name), *map(str, counts))
         shown.add_row("(photos)", *map(str, findings.photos.values()), style="dim")
-        console().print(shown)
+        shown.show()
         print(f"Look through the contact sheet: {printable(sheet)}", flush=True)
     for warning in findings.warnings:
         kit.tell(f"warning: {warning}")
@@ -152,12 +152,12 @@ def anchors(
     if as_json:
         print_json({"runs": [fit.as_dict() for fit in fits], "plot": str(plot)})
         return
-    shown = table(
+    shown = Table(
         "Method", "Seed", "Average IoU", "Widths", "Heights", "Anchors", text=("Anchors",)
     )
     for fit in fits:
         ranges = (f"{side.min():.0f} to {side.max():.0f}" for side in fit.sizes.T)
         listed = " ".join(f"{width:.0f}x{height:.0f}" for width, height in fit.sizes)
         shown.add_row(fit.method, str(fit.seed), f"{fit.average_iou:.2%}", *ranges, listed)
-    console().print(shown)
+    shown.show()
     print(f"Sizes are in px, as the network sees them. The plot is {printable(plot)}")

@@ -9,7 +9,7 @@ import typer
 
 from trapd.agronomy.report import add_up
 from trapd.cli.options import AsJson, ModelChoice, model_named
-from trapd.cli.output import complain, console, print_json, progress, table
+from trapd.cli.output import Table, complain, print_json, progress
 from trapd.errors import TrapError
 from trapd.tally import Counts
 from trapd.text import printable
@@ -93,9 +93,9 @@ def _save(picture: "Pixels", folder: Path, photo: Path) -> None:
 
 
 def _show(counted: dict[Path, Counts], classes: tuple[str, ...]) -> None:
-    shown, total = table("Photo", *classes), add_up(counted.values())
+    shown, total = Table("Photo", *classes), add_up(counted.values())
     for photo, counts in counted.items():
         shown.add_row(printable(photo), *map(str, counts.values()))
     if len(counted) > 1:
         shown.add_row(f"{len(counted)} photos", *(str(total[n]) for n in classes), style="bold")
-    console().print(shown)
+    shown.show()

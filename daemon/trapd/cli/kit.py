@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trapd.cli.output import console, table
+from trapd.cli.output import Table, console
 from trapd.errors import TrapError
 from trapd.text import printable
 from trapdetect.choices import Exif
@@ -64,11 +64,11 @@ def as_dict(scores: "Scores") -> dict[str, dict[str, float]]:
 
 def show(scores: "Scores", **more: dict[str, str]) -> None:
     """`more` adds a column for each heading, with its cells by class."""
-    shown = table("Class", "Labels", "AP50", "Count error", "Bias", *more)
+    shown = Table("Class", "Labels", "AP50", "Count error", "Bias", *more)
     for name, score in scores.classes.items():
         figures = str(score.labels), f"{score.ap50:.3f}", f"{score.count_error:.1%}"
         cells = (column.get(name, "") for column in more.values())
         shown.add_row(printable(name), *figures, f"{score.bias:+.1%}", *cells)
     if len(scores.classes) > 1:
         shown.add_row("All", "", f"{scores.map50:.3f}", f"{scores.count_error:.1%}", style="bold")
-    console().print(shown)
+    shown.show()

@@ -8,7 +8,7 @@ import typer
 
 from trapd.cli import kit
 from trapd.cli.options import AsJson, config_if_any, config_of, model_named
-from trapd.cli.output import complain, console, print_json, table
+from trapd.cli.output import Table, complain, print_json
 from trapd.errors import TrapError
 from trapd.text import printable
 from trapdetect import ModelError
@@ -40,12 +40,12 @@ def list_models(context: typer.Context, as_json: AsJson = False) -> None:
         print_json({"models": models, "architectures": list(Architecture)})
         return
     headings = "Model", "From", "Architecture", "Classes"
-    shown = table(*headings, text=headings)
+    shown = Table(*headings, text=headings)
     for found in models:
         name = found["name"] + (" (configured)" if found["configured"] else "")
         what = found.get("architecture", "unusable"), ", ".join(found.get("classes", []))
         shown.add_row(*map(printable, (name, found["source"], *what)))
-    console().print(shown)
+    shown.show()
     print(f"Architectures to train: {', '.join(Architecture)}", flush=True)
     for reason in filter(None, (found.get("error") for found in models)):
         complain(reason)

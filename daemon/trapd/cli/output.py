@@ -2,16 +2,19 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING
+
+import typer
 
 from trapd.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
-    from rich.table import Table
 
 
 @cache
@@ -31,16 +34,33 @@ def print_json(value: object) -> None:
     print(json.dumps(value, default=datetime.isoformat), flush=True)
 
 
-def table(*headings: str, text: tuple[str, ...] = ()) -> "Table":
-    """The first column and those in `text` hold words; the others, numbers."""
-    from rich.box import SIMPLE_HEAD
-    from rich.table import Table
+class Table:
+    """The first column and those in `text` hold words; the others, numbers.
 
-    new = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, heading in enumerate(headings):
-        is_text = index == 0 or heading in text
-        new.add_column(printable(heading), justify="left" if is_text else "right", overflow="fold")
-    return new
+    Rich's table takes longer over a season's rows than all the rest of a report.
+    """
+
+    def __init__(self, *headings: str, text: tuple[str, ...] = ()) -> None:
+        self._aligns = [str.ljust] + [str.ljust if h in text else str.rjust for h in headings[1:]]
+        self._rows: list[tuple[Sequence[str], str]] = [([*map(printable, headings)], "bold")]
+
+    def add_row(self, *cells: str, style: str = "") -> None:
+        self._rows.append((cells, style))
+
+    def show(self) -> None:
+        columns = zip_longest(*(cells for cells, _ in self._rows), fillvalue="")
+        widths = [max(map(len, column)) for column in columns]
+        lines = []
+        for cells, style in self._rows:
+            padded = (
+                fit(c, width) for c, fit, width in zip(cells, self._aligns, widths, strict=False)
+            )
+            line = "  ".join(padded).rstrip()
+            lines.append(
+                typer.style(line, bold=style == "bold", dim=style == "dim") if style else line
+            )
+        lines.insert(1, "─" * (sum(widths) + 2 * len(widths) - 2))
+        typer.echo("\n".join(lines))
 
 
 def progress(*, shown: bool = True) -> "Progress":
