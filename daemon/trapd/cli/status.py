@@ -21,15 +21,14 @@ if TYPE_CHECKING:
 
 def status(context: typer.Context, as_json: AsJson = False) -> None:
     """The trap at a glance. Exits with 1 if something is wrong."""
-    from trapd.service.control import ask_daemon
+    from trapd.service.control import ask_pulse
     from trapd.service.health import assess
-    from trapd.service.requests import AskPulse
     from trapd.store.reader import reading
 
     config = config_of(context)
-    reply = ask_daemon(config.storage.dir, AskPulse(), timeout=5)
+    pulse = ask_pulse(config.storage.dir)
     with reading(config.storage.dir) as connection:
-        health = assess(config, connection, reply.pulse if reply else None)
+        health = assess(config, connection, pulse)
 
     if as_json:
         print(json.dumps(asdict(health), default=_in_utc))

@@ -3,6 +3,7 @@
 A request is a line of JSON, a line with a number, and that many bytes; a reply, a line of JSON.
 """
 
+import json
 import logging
 import os
 import socket
@@ -15,7 +16,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from trapd.errors import TrapError
-from trapd.service.requests import Reply, Request
+from trapd.service.requests import AskPulse, Pulse, Reply, Request
 from trapdetect.files import MAX_FILE_BYTES
 
 log = logging.getLogger(__name__)
@@ -60,10 +61,21 @@ def serving(folder: Path, answer: Answerer) -> Iterator[None]:
             server.shutdown()
 
 
+def ask_pulse(folder: Path) -> Pulse | None:
+    """Reads only that part of the reply, which spares `status` building a summary's schema."""
+    reply = _exchange(folder, AskPulse(), b"", timeout=5)
+    return Pulse.model_validate(json.loads(reply)["pulse"]) if reply else None
+
+
 def ask_daemon(
     folder: Path, request: Request, data: bytes = b"", timeout: float = 300
 ) -> Reply | None:
     """Its reply, or None if no daemon is running."""
+    reply = _exchange(folder, request, data, timeout)
+    return Reply.model_validate_json(reply) if reply else None
+
+
+def _exchange(folder: Path, request: Request, data: bytes, timeout: float) -> bytes | None:
     try:
         with _short_address(folder) as address, socket.socket(socket.AF_UNIX) as line:
             line.settimeout(timeout)
@@ -79,7 +91,7 @@ def ask_daemon(
         raise TrapError(f"the daemon does not answer: {error}") from None
     if not reply:
         raise TrapError("the daemon gave no answer; see its log")
-    return Reply.model_validate_json(reply)
+    return reply
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from trapd.config import Config
 from trapd.days import now
 from trapd.devices import board, clock
 from trapd.errors import NoPhotoError
+from trapd.memory import return_large_blocks
 from trapd.mqtt.messages import Status, Summary
 from trapd.mqtt.publisher import Publisher
 from trapd.service import requests, watchdog
@@ -42,6 +43,7 @@ _FROM_HEALTH = (
 
 def run_trap(config: Config, stop: threading.Event) -> None:
     """Starts over whenever the database has to be replaced by a backup."""
+    return_large_blocks()
     while not stop.is_set():
         with open_trap(config, thorough=True) as opened:
             opened.worker.bench.model()  # a bad one should stop the daemon now, in plain sight

@@ -11,7 +11,7 @@ from trapd.devices import board, climate, clock, power
 from trapd.errors import DamagedError, TrapError
 from trapd.mqtt.client import try_connecting
 from trapd.service import requests
-from trapd.service.control import Answerer, ask_daemon
+from trapd.service.control import Answerer, ask_pulse
 from trapd.store import backups, space
 from trapd.store.reader import reading
 from trapd.store.sqlite import FILE_NAME, check_whole
@@ -176,8 +176,7 @@ class Doctor:
 
     @cached_property
     def _pulse(self) -> requests.Pulse | None:
-        reply = ask_daemon(self._config.storage.dir, requests.AskPulse(), timeout=5)
-        return reply.pulse if reply else None
+        return ask_pulse(self._config.storage.dir)
 
     def _ask(self, request: requests.Request) -> requests.Reply:
         reply = self._answer(request, b"")

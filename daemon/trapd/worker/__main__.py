@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 
 from trapd.errors import TrapError
 from trapd.logs import log_to_stderr
+from trapd.memory import return_large_blocks
 from trapdetect import TrapdetectError
 
 
@@ -42,6 +43,7 @@ if __name__ == "__main__":
         signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=end_with_the_parent, daemon=True).start()
     log_to_stderr()
+    return_large_blocks()
     try:
         serve(Connection(int(sys.argv[1])))
     except (EOFError, ConnectionError):

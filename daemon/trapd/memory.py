@@ -1,0 +1,12 @@
+"""Keeps a photo's worth of memory from staying with the process after the photo has gone."""
+
+import ctypes
+import platform
+
+_M_MMAP_THRESHOLD = -3  # from malloc.h
+
+
+def return_large_blocks() -> None:
+    """Left to itself, glibc raises this threshold to the size of the largest block ever freed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 1_000_000)
