@@ -114,6 +114,8 @@ def season(folder: Path, days: int, per_day: int) -> dict[str, object]:
                 site.run("resume")
             elif link.is_up:
                 world.synchronise()
+                # The fake moves its two clocks in one leap, which must not fall within a repair.
+                site.wait_for_log("true times", sum(cut < day for cut in wrong_clocks))
             for _ in range(per_day):
                 world.pass_time(hours=24 / per_day)
                 true_times.append(world.now)

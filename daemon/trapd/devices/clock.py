@@ -15,9 +15,10 @@ _TIME_ERROR = 5  # adjtimex(2): not synchronised
 
 def read_clock() -> ClockReading:
     """To the whole second, with the uptime at that second."""
-    moment, running = now(), uptime()
+    # In this order, so that a time from just before the clock was set is never trusted.
+    synchronised, moment, running = is_synchronised(), now(), uptime()
     fraction = timedelta(microseconds=moment.microsecond)
-    trusted = moment >= EARLIEST and is_synchronised()
+    trusted = synchronised and moment >= EARLIEST
     boot = board.read(_BOOT_ID) or ""
     return ClockReading(moment - fraction, boot, running - fraction.total_seconds(), trusted)
 

@@ -1,5 +1,6 @@
 """`trapctl run`: ties the trap to its schedule, its lamp, the broker and the control socket."""
 
+import gc
 import logging
 import threading
 import time
@@ -44,6 +45,8 @@ _FROM_HEALTH = (
 def run_trap(config: Config, stop: threading.Event) -> None:
     """Starts over whenever the database has to be replaced by a backup."""
     return_large_blocks()
+    gc.freeze()
+    gc.set_threshold(700)  # Python's own, which the short commands raise
     while not stop.is_set():
         with open_trap(config, thorough=True) as opened:
             opened.worker.bench.model()  # a bad one should stop the daemon now, in plain sight
