@@ -15,8 +15,9 @@ from benchmarks.timelines import RealCard
 from trapd.counting.card import Sighting
 from trapd.counting.observe import History, observe
 from trapd.counting.view import View
+from trapd.devices.camera import CameraSettings
 from trapd.devices.simulated import weather
-from trapd.devices.simulated.camera import SimulatedCamera
+from trapd.devices.simulated.camera import simulated_frame
 from trapd.devices.simulated.cards import SimulatedCards
 from trapd.devices.simulated.drawing import HEIGHT, WIDTH
 from trapd.devices.simulated.nights import SimulatedNight
@@ -82,10 +83,9 @@ def empty_card(data: Path) -> dict:
 def simulated_trap(_: Path, photos: int = 96) -> dict:
     results = {}
     for kind in Kind.STICKY, Kind.LIGHT_TRAY:
-        camera = SimulatedCamera(kind, seed=7, taken=0)
         with fed_trap(kind) as trap:
-            for _ in range(photos):
-                trap.show(camera.capture().data)
+            for number in range(photos):
+                trap.show(simulated_frame(kind, CameraSettings(seed=7), number))
         truth = SimulatedCards(7, moths=kind is Kind.LIGHT_TRAY).caught(photos)
         results[kind] = {"truth": truth, "counted": trap.total, "cards": trap.summaries[-1].card}
     return results

@@ -69,7 +69,10 @@ class Subscriber:
     """As a farm server would be: with a lasting session, and idempotent on a summary's key."""
 
     def __init__(
-        self, broker: Mosquitto, prepare: Callable[[Client], object] | None = None
+        self,
+        broker: Mosquitto,
+        prepare: Callable[[Client], object] | None = None,
+        name: str = "farm",
     ) -> None:
         self.summaries: list[dict[str, Any]] = []
         self.clashes = 0  # summaries with a known key and another payload
@@ -77,7 +80,7 @@ class Subscriber:
         self.latest: dict[str, str] = {}  # by the topic's last part
         subscribed = threading.Event()
         self._client = Client(
-            CallbackAPIVersion.VERSION2, "farm", False, protocol=MQTTProtocolVersion.MQTTv311
+            CallbackAPIVersion.VERSION2, name, False, protocol=MQTTProtocolVersion.MQTTv311
         )
         self._client.reconnect_delay_set(1, 1)
         self._client.on_connect = lambda client, *_: client.subscribe("trapwatch/#", qos=1)

@@ -63,7 +63,7 @@ def logged_in(broker, user):
         client.tls_set(str(broker.folder / "ca.pem"))
         client.username_pw_set(user, "hunter2")
 
-    return closing(Subscriber(broker, log_in))
+    return closing(Subscriber(broker, log_in, user))
 
 
 def configure(site, broker, *settings):

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from trapd.config import Config
 from trapd.days import now
 from trapd.devices import board, clock
-from trapd.errors import NoPhotoError
+from trapd.errors import BusyError, NoPhotoError
 from trapd.memory import return_large_blocks
 from trapd.mqtt.messages import Status, Summary
 from trapd.mqtt.publisher import Publisher
@@ -47,10 +47,18 @@ def run_trap(config: Config, stop: threading.Event) -> None:
     return_large_blocks()
     gc.freeze()
     gc.set_threshold(700)  # Python's own, which the short commands raise
+    has_run = False
     while not stop.is_set():
-        with open_trap(config, thorough=True) as opened:
-            opened.worker.bench.model()  # a bad one should stop the daemon now, in plain sight
-            Daemon(config, opened).run(stop)
+        try:
+            with open_trap(config, thorough=True) as opened:
+                opened.worker.bench.model()  # a bad one should stop the daemon now, in plain sight
+                has_run = True
+                Daemon(config, opened).run(stop)
+        except BusyError:
+            if not has_run:
+                raise
+            watchdog.notify(watchdog.GIVE_MORE_TIME)  # a command took the lock while it was free
+            stop.wait(0.2)
 
 
 class Daemon:
