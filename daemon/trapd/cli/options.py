@@ -8,7 +8,6 @@ import typer
 
 from trapd.agronomy.periods import By
 from trapd.agronomy.record import Photo
-from trapd.errors import TrapError
 from trapd.units import parse_duration
 
 if TYPE_CHECKING:
@@ -60,10 +59,7 @@ def ask(config: "Config", request: "Request") -> "Reply":
 
     log_to_stderr()
     with writer(config) as answer:
-        reply = answer(request, b"")
-    if reply.error:
-        raise TrapError(reply.error)
-    return reply
+        return answer(request, b"").or_raise()
 
 
 def model_named(context: typer.Context, name: str) -> str:

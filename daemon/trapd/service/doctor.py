@@ -179,7 +179,4 @@ class Doctor:
         return ask_pulse(self._config.storage.dir)
 
     def _ask(self, request: requests.Request) -> requests.Reply:
-        reply = self._answer(request, b"")
-        if reply.error:
-            raise TrapError(reply.error)
-        return reply
+        return self._answer(request, b"").or_raise()

@@ -1,10 +1,11 @@
 """What a command can ask of the trap's one writer, and what it gets back."""
 
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
+from trapd.errors import TrapError
 from trapd.mqtt.messages import Summary
 from trapd.worker.outfit import Inspection
 
@@ -99,6 +100,11 @@ class Reply(_Model):
     pulse: Pulse | None = None
     count: int | None = None
     inspection: Inspection | None = None
+
+    def or_raise(self) -> Self:
+        if self.error:
+            raise TrapError(self.error)
+        return self
 
 
 Request = (

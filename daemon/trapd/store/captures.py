@@ -9,11 +9,9 @@ from trapd.errors import TrapError
 from trapd.store.tables import CaptureRow
 
 
-def count(session: Session, source: str | None = None) -> int:
-    query = select(func.count(CaptureRow.id))
-    return session.execute(
-        query.where(CaptureRow.source == source) if source else query
-    ).scalar_one()
+def count(session: Session, source: str) -> int:
+    query = select(func.count(CaptureRow.id)).where(CaptureRow.source == source)
+    return session.execute(query).scalar_one()
 
 
 def origins(session: Session, source: str) -> set[str | None]:

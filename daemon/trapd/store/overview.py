@@ -8,6 +8,7 @@ from typing import NamedTuple
 from trapd.days import EARLIEST
 from trapd.store.sqlite import as_text, as_time
 from trapd.tally import INGEST, Counts, Quality
+from trapdetect.files import natural_order
 
 SET_ASIDE = "set-aside"
 DAMAGE_NOTE = "what-happened.txt"
@@ -63,9 +64,7 @@ def present_in(connection: sqlite3.Connection, capture: Capture) -> Counts:
 
 
 def damage_notes(storage: Path) -> list[Path]:
-    return sorted(
-        storage.glob(f"{SET_ASIDE}/damaged-*/{DAMAGE_NOTE}"), key=lambda p: (len(str(p)), p)
-    )
+    return sorted(storage.glob(f"{SET_ASIDE}/damaged-*/{DAMAGE_NOTE}"), key=natural_order)
 
 
 def _one(connection: sqlite3.Connection, choice: str, *values: object) -> Capture | None:

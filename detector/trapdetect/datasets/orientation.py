@@ -10,6 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
 
 from trapdetect.boxes import Floats
+from trapdetect.choices import Exif
 from trapdetect.files import read_file
 from trapdetect.formats import read_header
 
@@ -31,6 +32,9 @@ class Orientation:
     @property
     def upright_size(self) -> tuple[int, int]:
         return self.stored_size[::-1] if self.tag >= 5 else self.stored_size
+
+    def size_drawn_on(self, exif: Exif) -> tuple[int, int]:
+        return self.upright_size if exif is Exif.FOLLOW else self.stored_size
 
     def upright(self, boxes: Floats) -> Floats:
         """Boxes that were drawn on the stored pixels, on the upright photo."""

@@ -44,8 +44,7 @@ def readings(entry: Entry, orientation: Orientation, exif: Exif | None) -> list[
     if contrasts[best] > _CLEARLY_BETTER * contrasts[second]:
         return [possible[best]]
     as_given = [reading for reading in possible if not reading.resized] or possible
-    drawn_on = {Exif.FOLLOW: size, Exif.IGNORE: orientation.stored_size}
-    return [reading for reading in as_given if drawn_on[reading.exif] == entry.size] or as_given
+    return [r for r in as_given if orientation.size_drawn_on(r.exif) == entry.size] or as_given
 
 
 def inside(boxes: Floats, size: tuple[int, int]) -> NDArray[np.bool_]:
@@ -57,9 +56,9 @@ def inside(boxes: Floats, size: tuple[int, int]) -> NDArray[np.bool_]:
 def _every_reading(entry: Entry, orientation: Orientation) -> list[Reading]:
     corners = np.array([label.box for label in entry.labels], float).reshape(-1, 2, 2)
     boxes = np.sort(corners, axis=1).reshape(-1, 4)
-    drawn_on = {Exif.FOLLOW: orientation.upright_size, Exif.IGNORE: orientation.stored_size}
     found = []
-    for exif, size in drawn_on.items():
+    for exif in Exif:
+        size = orientation.size_drawn_on(exif)
         zooms = [np.array(size) if entry.in_shares else np.ones(2)]
         if entry.size and entry.size != size:
             zoom = np.divide(size, entry.size)

@@ -65,7 +65,7 @@ def survey(path: Path, exif: Exif | None = None) -> Survey:
         with problems.noted(entry.file):
             photo = replace(_tidied(entry, orientation, reading, problems), split=splits.of(entry))
             first, known = photos.setdefault(entry.photo, (entry, photo))
-            if not _agree(photo, known):
+            if known is not photo and not _agree(photo, known):
                 raise DatasetError(f"{first.file} has other labels for {entry.photo}; keep one")
 
     dataset = Dataset([photo for _, (_, photo) in sorted(photos.items())])
