@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from trapd.service.requests import Ingest
 from trapd.service.trap import Trap
 from trapd.store.database import Database
 from trapd.worker.bench import Bench
+from trapdetect import Detector
 from trapdetect.lighting import Pixels
 
 START = datetime(2024, 6, 3, 20, tzinfo=UTC)
@@ -58,3 +60,16 @@ def fed_trap(
             closing(Trap(config, database, Bench(outfit_of(config)))) as trap,
         ):
             yield FedTrap(trap, every)
+
+
+def float_model(bundled: str, folder: Path) -> Path:
+    """Its fp32 ONNX file, from its float weights and with its own thresholds."""
+    from trapdetect.networks import ARCHITECTURES
+    from trapdetect.training.export import export_float
+    from trapdetect.training.weights import Weights
+
+    weights, description = Weights.load(bundled), Detector(bundled).description
+    network = ARCHITECTURES[weights.architecture](len(description.classes))
+    weights.give_to(network, description.classes)
+    export_float(network, replace(description, precision="fp32"), folder / f"{bundled}-fp32.onnx")
+    return folder / f"{bundled}-fp32.onnx"

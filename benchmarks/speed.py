@@ -1,15 +1,13 @@
 """Our speed against the reference detector's, in one run: make speed PHOTOS=DIR.
 
-The two take turns on each photo, so that whatever else the machine does slows both alike.
+They take turns on each photo, so that whatever else the machine does slows all alike.
 """
 
 import argparse
 import os
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -17,35 +15,35 @@ from statistics import median
 import cv2
 import numpy as np
 
-from benchmarks.harness import fed_trap
+from benchmarks.harness import fed_trap, float_model
 from trapd.devices.jpeg import encode
 from trapd.devices.simulated import weather
 from trapd.devices.simulated.drawing import YELLOW, Insect, draw
+from trapd.stopwatch import at_every_size, cold_detect, cold_start, timed
 from trapdetect import Detector
 from trapdetect.files import find_photos
 
 HERE = Path(__file__).parent
-REFERENCE = [HERE.parent / ".venv-reference/bin/python", HERE / "reference.py"]
+PYTHON = str(HERE.parent / ".venv-reference/bin/python")
+OFFLINE = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_VERBOSE": "false"}
+ULTRALYTICS = "import sys, ultralytics; ultralytics.YOLO(sys.argv[1])(sys.argv[2], imgsz=2048)"
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def against_the_reference(photos: list[Path], threads: int) -> None:
-    rng, detector = np.random.default_rng(0), Detector(threads=threads)
-    seconds = defaultdict(list)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+def against_the_reference(photos: list[Path], threads: int, scratch: Path) -> None:
+    rng, seconds = np.random.default_rng(0), defaultdict(list)
+    models = {"fp32": float_model("sticky-card", scratch), "INT8": "sticky-card"}
+    ours = {precision: Detector(model, threads=threads) for precision, model in models.items()}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": scratch}
     with (
-        subprocess.Popen([*REFERENCE, str(threads)], **pipes) as reference,
+        subprocess.Popen([PYTHON, HERE / "reference.py", str(threads)], **pipes) as reference,
         fed_trap(settings=f"[detector]\nthreads = {threads}") as trap,
     ):
         for photo in photos:
             print(photo.resolve(), file=reference.stdin, flush=True)
-            seconds["YOLO11n fp32, file to boxes"].append(float(reference.stdout.readline()))
-            seconds["sticky-card, file to boxes"].append(timed(partial(detector.detect, photo)))
+            for precision, took in zip(ours, reference.stdout.readline().split(), strict=True):
+                seconds[f"YOLO11n {precision}"].append(float(took))
+            for precision, detector in ours.items():
+                seconds[f"sticky-card {precision}"].append(timed(partial(detector.detect, photo)))
             card = cv2.imread(str(photo))
             for name, picture in {
                 "whole cycle, a changed card": card,
@@ -53,22 +51,21 @@ def against_the_reference(photos: list[Path], threads: int) -> None:
                 "whole cycle, after a bump": weather.move(card, 150, 40, 6),
             }.items():
                 seconds[name].append(timed(partial(trap.show, encode(picture))))
-    base = median(next(iter(seconds.values())))
-    for name, times in seconds.items():
-        print(f"{name:34}{median(times) * 1000:6.0f} ms {base / median(times):5.1f}x")
+    fp32, int8 = (median(seconds[f"YOLO11n {precision}"]) for precision in ours)
+    for name, took in ((name, median(times)) for name, times in seconds.items()):
+        print(f"{name:32}{took * 1000:6.0f} ms {fp32 / took:5.1f}x fp32 {int8 / took:5.1f}x INT8")
 
 
-def by_photo_size(photo: Path, threads: int) -> None:
-    detector, card = Detector(threads=threads), cv2.imread(str(photo))
-    for megapixels in 0.3, 3.1, 12.6, 18, 120:
-        zoom = (megapixels * 1e6 / card[..., 0].size) ** 0.5
-        with tempfile.NamedTemporaryFile(suffix=".jpg") as file:
-            cv2.imwrite(
-                file.name, cv2.resize(card, None, fx=zoom, fy=zoom), [cv2.IMWRITE_JPEG_QUALITY, 85]
-            )
-            took = median(timed(partial(detector.detect, file.name)) for _ in range(5))
-            count = len(detector.detect(file.name))
-        print(f"detect at {megapixels:5} MP {took * 1000:6.0f} ms, {count} insects")
+def from_a_cold_start(photo: Path, scratch: Path) -> None:
+    large = at_every_size(photo, scratch)[12.6]
+    for name, start in {
+        "Ultralytics": partial(
+            cold_start, PYTHON, ULTRALYTICS, f"{scratch}/yolo11n.pt", str(large)
+        ),
+        "trapctl detect": partial(cold_detect, "sticky-card", large),
+    }.items():
+        seconds, megabytes = sorted(start() for _ in range(3))[1]
+        print(f"{name + ', cold, 12.6 MP':32}{seconds * 1000:6.0f} ms {megabytes:5.0f} MB")
 
 
 def by_crowd(threads: int) -> None:
@@ -89,11 +86,14 @@ def by_crowd(threads: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path, help="a folder of 1536 x 2048 cards")
+    parser.add_argument("photos", type=Path)
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
     cv2.setNumThreads(arguments.threads)
     cards = find_photos([arguments.photos])
-    against_the_reference(cards, arguments.threads)
-    by_photo_size(cards[len(cards) // 2], arguments.threads)
-    by_crowd(arguments.threads)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(OFFLINE, YOLO_CONFIG_DIR=folder)  # or Ultralytics reports its use
+        against_the_reference(cards, arguments.threads, Path(folder))
+        if arguments.threads == os.cpu_count():
+            from_a_cold_start(cards[len(cards) // 2], Path(folder))
+            by_crowd(arguments.threads)

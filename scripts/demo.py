@@ -1,14 +1,17 @@
 """The real daemon and model, a real broker and a subscriber, on a simulated trap or on photos."""
 
+import argparse
 import json
+import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from scripts.loopback import Mosquitto, Subscriber, wait_for
+from scripts.demo_farm import fetch, simulated_hub
+from scripts.loopback import TRAPCTL, Mosquitto, Subscriber, free_port, wait_for
 from trapd.devices.simulated.cards import SimulatedCards
 from trapd.mqtt.messages import Summary
 from trapd.service.wording import describe_counts, describe_summary
@@ -32,6 +35,8 @@ dir = "."
 every = "1s"
 [mqtt]
 url = "{url}"
+[web]
+port = {port}
 """
 
 
@@ -47,13 +52,13 @@ def demo(folder: Path, photos: Path | None) -> bool:
     else:
         expected, camera = SIMULATED_PHOTOS, 'source = "simulated"'
     config = folder / "trapwatch.toml"
-    trapctl = [str(Path(sys.executable).with_name("trapctl")), "--config", str(config)]
+    trapctl = [TRAPCTL, "--config", str(config)]
 
     with ExitStack() as running:
         broker = running.enter_context(closing(Mosquitto(folder)))
         broker.start()
         subscriber = running.enter_context(closing(Subscriber(broker)))
-        config.write_text(CONFIG.format(camera=camera, url=broker.url))
+        config.write_text(CONFIG.format(camera=camera, url=broker.url, port=free_port()))
         log = running.enter_context((folder / "log").open("w"))
         daemon = running.enter_context(subprocess.Popen([*trapctl, "run"], stderr=log))
         running.callback(daemon.terminate)
@@ -88,6 +93,33 @@ def demo(folder: Path, photos: Path | None) -> bool:
     return agree
 
 
+def show_farm(folder: Path, *, stay: bool) -> None:
+    with ExitStack() as running:
+        (folder / "broker").mkdir()
+        broker = running.enter_context(closing(Mosquitto(folder / "broker")))
+        broker.start("allow_anonymous true\nmax_queued_messages 100000")
+        url = running.enter_context(simulated_hub(folder, broker))
+        _heading("trapctl hub status, of a simulated farm")
+        subprocess.run([TRAPCTL, "--config", folder / "hub.toml", "hub", "status"], check=True)
+        cards = fetch(url).count(b'class="panel trap ')
+        print(f"Its dashboard at {url} shows {cards} traps.")
+        if not stay:
+            print("To browse it, and the trap's own pages, run `make browse`.")
+            return
+        config, port = folder / "trapwatch.toml", free_port()
+        settings = config.read_text().split("[schedule]")[0] + '[schedule]\nevery = "1m"\n'
+        config.write_text(f'{settings}[mqtt]\nurl = "{broker.url}"\n[web]\nport = {port}\n')
+        daemon = running.enter_context(subprocess.Popen([TRAPCTL, "--config", config, "run"]))
+        running.callback(daemon.terminate)
+        print(
+            f"The farm: {url}\nThe trap `demo`: http://127.0.0.1:{port}\nCtrl-C ends it.",
+            flush=True,
+        )
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            daemon.wait()
+
+
 def _stored(folder: Path) -> list[dict[str, int] | None]:
     ever = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
     with reading(folder) as connection:
@@ -108,5 +140,11 @@ def _heading(text: str) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", nargs="?", type=Path)
+    parser.add_argument("--stay", action="store_true", help="keep the dashboards up")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="trapwatch-demo-") as scratch:
-        sys.exit(0 if demo(Path(scratch), Path(sys.argv[1]) if sys.argv[1:] else None) else 1)
+        if not demo(Path(scratch), options.photos):
+            sys.exit(1)
+        show_farm(Path(scratch), stay=options.stay)

@@ -1,4 +1,4 @@
-"""A real Mosquitto and a subscriber on loopback, for the demo and the tests."""
+"""A real Mosquitto, a subscriber and a real PostgreSQL on loopback, for the demo and the tests."""
 
 import getpass
 import json
@@ -7,11 +7,15 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
+import tempfile
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime, tzinfo
+from glob import glob
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +24,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
 HOST = "127.0.0.1"
+TRAPCTL = str(Path(sys.executable).with_name("trapctl"))
 T = TypeVar("T")
 
 
@@ -32,14 +37,23 @@ def wait_for(condition: Callable[[], T], what: str, seconds: float = 60) -> T:
     return result
 
 
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
 class Mosquitto:
     """Keeps its port and its subscribers' sessions when it is stopped and started again."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._process: subprocess.Popen[bytes] | None = None
-        with socket.create_server((HOST, 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"mqtt://{HOST}:{self.port}"
 
     def start(self, settings: str = "allow_anonymous true") -> None:
@@ -53,16 +67,12 @@ class Mosquitto:
             f"listener {self.port} {HOST}\n{settings}\n"
         )
         self._process = subprocess.Popen([program, "-c", config], stderr=subprocess.DEVNULL)
-        wait_for(self._is_listening, "Mosquitto to start", 10)
+        wait_for(lambda: is_listening(self.port), "Mosquitto to start", 10)
 
     def close(self, how: signal.Signals = signal.SIGTERM) -> None:
         if self._process:
             self._process.send_signal(how)
             self._process.wait()
-
-    def _is_listening(self) -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex((HOST, self.port)) == 0
 
 
 class Subscriber:
@@ -75,6 +85,7 @@ class Subscriber:
         name: str = "farm",
     ) -> None:
         self.summaries: list[dict[str, Any]] = []
+        self.alerts: list[dict[str, Any]] = []
         self.clashes = 0  # summaries with a known key and another payload
         self._by_key: dict[tuple[str, str, int], dict[str, Any]] = {}
         self.latest: dict[str, str] = {}  # by the topic's last part
@@ -128,10 +139,43 @@ class Subscriber:
 
     def _receive(self, message: MQTTMessage) -> None:
         leaf = message.topic.rpartition("/")[2]
-        self.latest[leaf] = message.payload.decode()
+        self.latest[leaf] = message.payload.decode(errors="replace")
+        if leaf == "alert":
+            self.alerts.append(json.loads(message.payload))
         if leaf == "summary":
             summary = json.loads(message.payload)
             key = summary["trap"], summary["stream"], summary["seq"]
             if (known := self._by_key.setdefault(key, summary)) is summary:
                 self.summaries.append(summary)
             self.clashes += known != summary
+
+
+class Postgres:
+    """Debian's server, on a new cluster. As root it runs as `nobody`, since it refuses root."""
+
+    def __init__(self) -> None:
+        found = shutil.which("initdb") or max(glob("/usr/lib/postgresql/*/bin/initdb"), default="")
+        if not found:
+            raise SystemExit("PostgreSQL is not installed; run `make servers`")
+        self._folder, self._user = Path(tempfile.mkdtemp()), "nobody" if os.getuid() == 0 else None
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._programs, self.port = Path(found).resolve().parent, free_port()
+        self.url = f"postgresql://hub@{HOST}:{self.port}/postgres"
+        self._run("initdb", "--username=hub", "--auth=trust", "--encoding=UTF8", "--no-sync")
+
+    def start(self) -> None:
+        options = f"-h {HOST} -p {self.port} -k {self._folder}"
+        self._run("pg_ctl", "start", "--wait", "-o", options, "-l", f"{self._folder}/log")
+
+    def crash(self) -> None:
+        self._run("pg_ctl", "stop", "--mode=immediate")
+
+    def close(self) -> None:
+        with suppress(subprocess.CalledProcessError):
+            self.crash()
+        shutil.rmtree(self._folder)
+
+    def _run(self, program: str, *arguments: str) -> None:
+        command = [self._programs / program, "-D", self._folder / "data", *arguments]
+        subprocess.run(command, user=self._user, cwd="/", check=True, capture_output=True)

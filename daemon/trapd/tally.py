@@ -21,6 +21,7 @@ class Source(StrEnum):
 
 
 INGEST = "ingest"  # the source of a photo that no camera of the trap has just taken
+CORRECTION = "correction"  # the source of a summary that has no photo
 
 
 class Quality(StrEnum):
@@ -37,6 +38,7 @@ class Reason(StrEnum):
     WITHDRAWN = "withdrawn"
     RECLASSIFIED = "reclassified"
     RETIMED = "retimed"
+    REVIEWED = "reviewed"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
-"""Durations, as people type and read them."""
+"""Dates and durations, as people type and read them."""
 
 import re
-from datetime import timedelta
+from contextlib import suppress
+from datetime import date, timedelta
 
 _SPELLINGS = {
     86400: ("d", "day", "days"),
@@ -10,8 +11,17 @@ _SPELLINGS = {
     1: ("s", "sec", "secs", "second", "seconds"),
 }
 _SECONDS = {name: seconds for seconds, names in _SPELLINGS.items() for name in names}
+_SECONDS |= dict.fromkeys(("w", "week", "weeks"), 7 * 86400)
 _PART = r"(\d{1,9}(?:\.\d+)?)\s*([a-z]+)\s*"
 MAX_DURATION = timedelta(days=366)
+
+
+def parse_date(text: str) -> date:
+    with suppress(ValueError, OverflowError):
+        year, month, day = map(int, re.split(r"[-/.]", text.strip()))
+        if 1970 <= year < 2200:
+            return date(year, month, day)
+    raise ValueError(f"{text!r} is not a date with the year first, like 2027-06-20")
 
 
 def parse_duration(text: str) -> timedelta:

@@ -11,6 +11,14 @@ class Architecture(StrEnum):
     EFFICIENTNET_PANET = "efficientnet-panet"
 
 
+class Bundled(StrEnum):
+    """The bundled models that `trapctl model retrain` makes."""
+
+    STICKY_CARD = "sticky-card"
+    GLUE_BOARD = "glue-board"
+    LIGHT_SHEET = "light-sheet"
+
+
 class Clustering(StrEnum):
     KMEANS = "k-means"
     KMEANS_PLUS = "k-means++"

@@ -18,6 +18,7 @@ def even_out(pixels: Pixels) -> Pixels:
     """Divide a BGR image by its local background, then stretch its darkest marks to black."""
     height, width = pixels.shape[:2]
     samples = cv2.medianBlur(pixels[::_SAMPLE_STEP, ::_SAMPLE_STEP], _WINDOW)
+    samples = cv2.dilate(samples, np.ones((3, 3)))  # or a card's edge by a dark frame burns out
     floor = np.maximum(samples.max(axis=2, keepdims=True) * _WEAK_CHANNEL_FLOOR, 8)
     even = cv2.resize(np.maximum(samples, floor.astype(np.uint8)), (width, height))
     cv2.divide(pixels, even, dst=even, scale=PAPER)

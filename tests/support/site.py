@@ -4,15 +4,12 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from scripts.loopback import wait_for
+from scripts.loopback import TRAPCTL, wait_for
 from tests.support.processes import family
 
-TRAPCTL = str(Path(sys.executable).with_name("trapctl"))
 SIMULATED = '[camera]\nsource = "simulated"\n'
 FOLDER = '[camera]\nsource = "folder"\nfolder = "photos"\n'
 EVERY_SECOND = '[schedule]\nevery = "1s"\n'

@@ -17,3 +17,4 @@ class Photo(NamedTuple):
     present: Counts
     new: Counts
     undated: Counts
+    celsius: float | None = None

@@ -37,6 +37,12 @@ class Row:
     most_at_once: int | None
     hours: list[Hour] | None = None  # only by night
 
+    @property
+    def timed(self) -> Counts:
+        """The catch that came while the trap was watching."""
+        undated, after_gap = self.undated or {}, self.after_gap or {}
+        return {name: n - undated[name] - after_gap[name] for name, n in (self.catch or {}).items()}
+
 
 def totals(photos: Iterable[Photo]) -> Counts:
     return add_up(counts for photo in photos for counts in (photo.new, photo.undated))

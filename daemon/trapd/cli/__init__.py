@@ -10,14 +10,18 @@ from typing import Annotated
 import typer
 
 from trapd.cli import (
+    advice,
+    bench,
     counts,
     dataset,
     detect,
     doctor,
     evaluate,
     export,
+    hub,
     ingest,
     init,
+    logbook,
     model,
     operate,
     run,
@@ -39,15 +43,20 @@ def _panel(title: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=title)(command)
 
 
-_panel("Set up and run", init.init, run.run, doctor.doctor, schedule.schedule)
+_panel("Set up and run", init.init, run.run, run.web, doctor.doctor, schedule.schedule)
 _panel("Read the catch", status.status, counts.counts, export.export)
+_panel("Decide", advice.alerts, advice.pests)
+app.command("test-alert", rich_help_panel="Decide")(advice.send_test_alert)
 _panel(
     "Work the trap", operate.capture, ingest.ingest, operate.pause, operate.resume, operate.stay_up
 )
 _panel("Look after the data", upkeep.backup, upkeep.restore, upkeep.replay, upkeep.reviewed)
-_panel("Photos and models", detect.detect, train.train, evaluate.evaluate)
+_panel("Photos and models", detect.detect, bench.bench, train.train, evaluate.evaluate)
+model.app.command()(train.retrain)
 card.command("new")(operate.new_card)
 app.add_typer(card, name="card", rich_help_panel="Work the trap")
+app.add_typer(hub.app, name="hub", rich_help_panel="Set up and run")
+app.add_typer(logbook.app, name="log", rich_help_panel="Decide")
 app.add_typer(dataset.app, name="dataset", rich_help_panel="Photos and models")
 app.add_typer(model.app, name="model", rich_help_panel="Photos and models")
 

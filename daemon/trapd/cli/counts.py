@@ -1,17 +1,14 @@
 """`trapctl counts`."""
 
-from dataclasses import asdict
 from datetime import tzinfo
 from typing import Annotated
 
 import typer
 
-from trapd.agronomy import report
 from trapd.agronomy.periods import By
 from trapd.agronomy.report import Row
-from trapd.cli.options import AsJson, Since, Until, config_of, stored_photos
+from trapd.cli.options import AsJson, Since, Until, WhichTrap, check_span, farm_in
 from trapd.cli.output import Table, print_json
-from trapd.days import now
 from trapd.tally import Counts, Kind
 
 _BAR_WIDTH = 20
@@ -27,23 +24,20 @@ def counts(
     ] = None,
     since: Since = None,
     until: Until = None,
+    trap: WhichTrap = None,
     as_json: AsJson = False,
 ) -> None:
     """The catch by day, night, week or card, with each insect counted once."""
-    config = config_of(context)
-    by, zone = by or By.usual_for(config.trap.kind), config.trap.timezone
-    photos = stored_photos(config, by, since, until)
-    today = by.first_day(now(), zone)
-    rows = report.rows(photos, by, zone, since, until and min(until, today))
-    totals = report.totals(photos)
-
+    check_span(since, until)
+    farm = farm_in(context)
+    own = farm.handle(trap)
+    found = farm.report(own, by, since, until)
     if as_json:
-        listed = [asdict(row) for row in rows]
-        print_json({"trap": config.trap.id, "by": by, "totals": totals, "rows": listed})
-    elif not photos:
+        print_json(found.as_dict())
+    elif not any(row.photos for row in found.rows):
         print("No photos in that time." if since or until else "No photos yet.")
     else:
-        _show(rows, totals, by, zone, live=config.trap.kind is Kind.LIGHT_SHEET)
+        _show(found.rows, found.totals, found.by, own.zone, live=own.kind is Kind.LIGHT_SHEET)
 
 
 def _show(rows: list[Row], totals: Counts, by: By, zone: tzinfo, *, live: bool) -> None:

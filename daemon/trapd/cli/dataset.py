@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trapd.cli import kit
-from trapd.cli.options import AsJson
+from trapd.cli.options import AsJson, config_of
 from trapd.cli.output import Table, complain, print_json
 from trapd.errors import TrapError
 from trapd.text import printable
@@ -161,3 +161,27 @@ def anchors(
         shown.add_row(fit.method, str(fit.seed), f"{fit.average_iou:.2%}", *ranges, listed)
     shown.show()
     print(f"Sizes are in px, as the network sees them. The plot is {printable(plot)}")
+
+
+@app.command()
+def reviewed(
+    context: typer.Context,
+    out: Annotated[Path, typer.Argument(help="A new folder.")],
+    as_json: AsJson = False,
+) -> None:
+    """Export the photos that were reviewed on this trap, ready for `trapctl train`."""
+    from trapd.farm.lone import LoneTrap
+    from trapd.farm.training_set import export_reviewed
+
+    with kit.training_kit():
+        done = export_reviewed(LoneTrap(config_of(context)), out)
+    if as_json:
+        print_json(done._asdict())
+        return
+    print(
+        f"Wrote {printable(out)}: {done.labels} labels; photos: {done.train} train, {done.val} val."
+    )
+    if done.val_is_train:
+        print(
+            "No card could be set aside, so val repeats train and will flatter. Review more cards."
+        )

@@ -14,7 +14,7 @@ from trapd.text import printable
 from trapdetect import ModelError
 from trapdetect.choices import Architecture
 
-app = typer.Typer(no_args_is_help=True, help="List, describe and install models.")
+app = typer.Typer(no_args_is_help=True, help="List, describe, install and retrain models.")
 
 
 @app.command("list")

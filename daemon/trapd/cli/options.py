@@ -6,25 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from trapd.agronomy.periods import By
-from trapd.agronomy.record import Photo
-from trapd.units import parse_duration
+from trapd.units import parse_date, parse_duration
 
 if TYPE_CHECKING:
     from trapd.config import Config
+    from trapd.farm.base import Farm
     from trapd.service.requests import Reply, Request
 
-_YEARS = range(1970, 2200)
 
-
-def _date(text: str) -> date:
+def typed_date(text: str) -> date:
     try:
-        year, month, day = map(int, text.strip().replace("/", "-").replace(".", "-").split("-"))
-        if year in _YEARS:
-            return date(year, month, day)
-    except (ValueError, OverflowError):
-        pass
-    raise typer.BadParameter(f"{text!r} is not a date with the year first, like 2027-06-20")
+        return parse_date(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def duration(text: str) -> timedelta:
@@ -36,8 +30,13 @@ def duration(text: str) -> timedelta:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ModelChoice = Annotated[str, typer.Option(metavar="NAME_OR_FILE", help="See `model list`.")]
-Since = Annotated[date | None, typer.Option(parser=_date, metavar="DATE", help="The first day.")]
-Until = Annotated[date | None, typer.Option(parser=_date, metavar="DATE", help="The last day.")]
+WhichTrap = Annotated[str | None, typer.Option(metavar="ID", help="With a hub's config.")]
+Since = Annotated[
+    date | None, typer.Option(parser=typed_date, metavar="DATE", help="The first day.")
+]
+Until = Annotated[
+    date | None, typer.Option(parser=typed_date, metavar="DATE", help="The last day.")
+]
 
 
 def config_of(context: typer.Context) -> "Config":
@@ -54,12 +53,11 @@ def config_if_any(context: typer.Context) -> "Config | None":
 
 def ask(config: "Config", request: "Request") -> "Reply":
     """Of the daemon, or else of the trap itself."""
+    from trapd.farm.lone import LoneTrap
     from trapd.logs import log_to_stderr
-    from trapd.service.writer import writer
 
     log_to_stderr()
-    with writer(config) as answer:
-        return answer(request, b"").or_raise()
+    return LoneTrap(config).ask(request)
 
 
 def model_named(context: typer.Context, name: str) -> str:
@@ -72,14 +70,14 @@ def model_named(context: typer.Context, name: str) -> str:
     return config.model_named(name) if config else name
 
 
-def stored_photos(config: "Config", by: By, since: date | None, until: date | None) -> list[Photo]:
-    """Those of the days, or the nights, from `since` to `until`."""
-    from trapd.store.history import photos_between
-    from trapd.store.reader import reading
+def farm_in(context: typer.Context) -> "Farm":
+    """The trap that the config describes, or the hub's traps."""
+    from trapd.config.loading import load_either
+    from trapd.farm import farm_of
 
+    return farm_of(load_either(context.obj))
+
+
+def check_span(since: date | None, until: date | None) -> None:
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until")
-    zone, first, last = config.trap.timezone, since or date(1900, 1, 1), until or date(9000, 1, 1)
-    start, end = by.begins(first, zone), by.begins(last + timedelta(days=1), zone)
-    with reading(config.storage.dir) as connection:
-        return photos_between(connection, start, end)

@@ -31,7 +31,7 @@ def complain(message: object) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, default=datetime.isoformat), flush=True)
+    print(json.dumps(value, default=lambda when: when.isoformat()), flush=True)
 
 
 class Table:

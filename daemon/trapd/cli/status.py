@@ -34,11 +34,15 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
         print(json.dumps(asdict(health), default=_in_utc))
     else:
         verdict, colour = ("needs attention", "red") if health.problems else ("all well", "green")
+        if health.alerts and not health.problems:
+            verdict, colour = "working, with alerts", "magenta"
         typer.secho(f"{health.trap} ({health.kind}): {verdict}", fg=colour, bold=True)
         for label, text in _lines(health, config.trap.timezone):
             print(f"  {label:<12}{printable(text)}")
         for problem in health.problems:
             typer.secho(f"problem: {printable(problem)}", fg="red")
+        for alert in health.alerts:
+            typer.secho(f"alert: {printable(alert)}", fg="magenta")
         for note in health.notes:
             typer.secho(f"note: {note}", fg="yellow")
     if health.problems:

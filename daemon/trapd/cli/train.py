@@ -1,5 +1,6 @@
 """`trapctl train`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,14 +10,18 @@ from trapd.cli import kit
 from trapd.cli.options import AsJson
 from trapd.cli.output import print_json, progress
 from trapd.text import printable
-from trapdetect.choices import Architecture, Clustering
+from trapdetect.choices import Architecture, Bundled, Clustering
 
 if TYPE_CHECKING:
     from trapdetect.training.finishing import Candidate, Trained
+    from trapdetect.training.plan import Plan
 
 
 def train(
-    dataset: kit.DatasetFolder,
+    datasets: Annotated[
+        list[Path],
+        typer.Argument(metavar="DATASET...", help="Photos with VOC, YOLO or COCO labels."),
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Names the model. Run again to resume.")],
     start_from: Annotated[
         str | None,
@@ -44,13 +49,11 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a detector on labelled photos, and export it as INT8 for a trap."""
-    with kit.training_kit(), progress() as bar:
-        from trapd.cli.training_progress import TrainingProgress
-        from trapdetect.training import pipeline
+    with kit.training_kit():
         from trapdetect.training.plan import Plan
 
         plan = Plan(
-            dataset,
+            tuple(datasets),
             out,
             architecture=arch,
             start_from=start_from,
@@ -64,6 +67,29 @@ def train(
             exif=exif,
             seed=seed,
         )
+    _carry_out(plan, as_json)
+
+
+def retrain(
+    name: Bundled,
+    data: Annotated[Path, typer.Argument(help="The folder that holds the public sets.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Run again to resume.")],
+    steps: Annotated[int | None, typer.Option(min=1, help="Default: see its model card.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a bundled model again, by its own recipe."""
+    with kit.training_kit():
+        from trapdetect.training.bundled import plan_for
+
+        plan = plan_for(name, data, out)
+    _carry_out(replace(plan, steps=steps or plan.steps), as_json)
+
+
+def _carry_out(plan: "Plan", as_json: bool) -> None:
+    with kit.training_kit(), progress() as bar:
+        from trapd.cli.training_progress import TrainingProgress
+        from trapdetect.training import pipeline
+
         trained = pipeline.train(plan, TrainingProgress(bar))
     if trained and as_json:
         print_json(

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeVar
 from urllib.parse import urlsplit
@@ -12,8 +13,9 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from trapd.config.hints import did_you_mean
+from trapd.text import is_plain_name
 from trapd.timetable.windows import Mark, parse_clock
-from trapd.units import parse_duration
+from trapd.units import parse_date, parse_duration
 
 T = TypeVar("T")
 
@@ -34,7 +36,7 @@ def _typed(parse: Callable[[str], T]) -> PlainValidator:
 
 
 def _trap_id(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", text):
+    if not is_plain_name(text):
         raise ValueError(
             f'{text!r} cannot name a trap; use up to 64 of a-z, A-Z, 0-9, - and _, like "north-3"'
         )
@@ -78,7 +80,7 @@ def _broker(text: str) -> Broker:
 
 
 def _beside_the_config(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = info.context or Path.cwd()
+    folder: Path = info.context.parent if info.context else Path.cwd()
     return folder / path.expanduser()
 
 
@@ -86,6 +88,23 @@ def _at_least_a_second(duration: timedelta) -> timedelta:
     if duration < timedelta(seconds=1):
         raise ValueError('the shortest allowed is "1s"')
     return duration
+
+
+def _period_or_off(text: str) -> timedelta | None:
+    return None if text.strip().lower() in ("off", "false") else parse_duration(text)
+
+
+def _name(text: str) -> str:
+    if not (text.strip() and text.isprintable() and len(text) <= 100):
+        raise ValueError("it takes one line of up to 100 characters")
+    return text.strip()
+
+
+def _address(text: str) -> IPv4Address | IPv6Address:
+    try:
+        return ip_address("127.0.0.1" if text.strip().lower() == "localhost" else text.strip())
+    except ValueError:
+        raise ValueError(f'{text!r} is not an IP address; "0.0.0.0" means all of them') from None
 
 
 def _choice(value: object) -> object:
@@ -99,6 +118,10 @@ TrapId = Annotated[str, AfterValidator(_trap_id)]
 Zone = Annotated[ZoneInfo, _typed(_zone)]
 Duration = Annotated[timedelta, _typed(parse_duration)]
 Period = Annotated[Duration, AfterValidator(_at_least_a_second)]
+PeriodOrOff = Annotated[timedelta | None, _typed(_period_or_off)]
+Day = Annotated[date, _typed(parse_date)]
+Name = Annotated[str, AfterValidator(_name)]
+Address = Annotated[IPv4Address | IPv6Address, _typed(_address)]
 Clock = Annotated[time, _typed(parse_clock)]
 WindowMark = Annotated[Mark, _typed(Mark.parse)]
 CronLine = Annotated[str, AfterValidator(_cron)]

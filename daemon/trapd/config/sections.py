@@ -2,29 +2,34 @@
 
 import os
 from datetime import timedelta
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SecretStr, model_validator
+from pydantic import Field, PositiveInt, SecretStr, model_validator
 
 from trapd.config import fields
+from trapd.config.secrets import secret
+from trapd.config.section import Section
+from trapd.errors import ConfigError
 from trapd.tally import Kind, Source
 from trapd.timetable.captures import Cron, Interval, Timetable, WindowedInterval
 from trapd.timetable.lamp import LampPlan
 from trapd.timetable.sun import Place, SunEvent
 from trapd.timetable.windows import Mark, Window
 
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    def _both_or_neither(self, a: str, b: str) -> None:
-        if (getattr(self, a) is None) != (getattr(self, b) is None):
-            first, second = (type(self).model_fields[name].alias or name for name in (a, b))
-            raise ValueError(f"{first} and {second} go together; set both or neither")
+if TYPE_CHECKING:
+    from trapd.config.advice import Advice
 
 
-class TrapSection(Section):
+class Planting(Section):
+    crop: fields.Name | None = None
+    block: fields.Name | None = None
+    lure: fields.Name | None = None
+    lure_lasts: fields.Period | None = None
+
+
+class TrapSection(Planting):
     id: fields.TrapId
     kind: Annotated[Kind, fields.Choice]
     timezone: fields.Zone
@@ -143,11 +148,12 @@ class MqttSection(Section):
     cert_file: fields.Location | None = None
     key_file: fields.Location | None = None
     replay: bool = True
+    preview: fields.PeriodOrOff = timedelta(hours=12)
+    home_assistant: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.password and self.password_file:
-            raise ValueError("password and password_file are alternatives; keep one")
+        self._at_most_one("password", "password_file")
         if (self.password or self.password_file) and not self.username:
             raise ValueError("a password needs a username; add one")
         if self.key_file and not self.cert_file:
@@ -157,7 +163,50 @@ class MqttSection(Section):
         return self
 
 
-class Config(Section):
+class WebSection(Section):
+    enabled: bool = True
+    host: fields.Address = ip_address("127.0.0.1")
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    password: SecretStr | None = None
+    password_file: fields.Location | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self._at_most_one("password", "password_file")
+        return self
+
+    def required_password(self) -> str | None:
+        key, least = "web.password_file", 8
+        password = secret(self.password, self.password_file, key, "trapwatch.web-password")
+        if password is None and not self.host.is_loopback:
+            raise ConfigError(f"others can reach {self.host}, so set web.password or {key}")
+        if password is not None and len(password) < least:
+            raise ConfigError(f"the dashboard's password needs at least {least} characters")
+        return password
+
+
+class Site(Section):
+    """What a trap's file and a hub's have in common."""
+
+    web: WebSection = Field(default_factory=WebSection)
+    _path: Path = Path()
+    _advice: "Advice | None" = None  # apart, so that a file without rules loads quickly
+
+    def model_post_init(self, context: Path | None) -> None:
+        self._path = context or Path.cwd() / "trapwatch.toml"
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def advice(self) -> "Advice":
+        from trapd.config.advice import Advice
+
+        return self._advice or Advice()
+
+
+class Config(Site):
     trap: TrapSection
     storage: StorageSection
     camera: CameraSection = Field(default_factory=CameraSection)
@@ -169,10 +218,6 @@ class Config(Section):
     sensor: SensorSection = Field(default_factory=SensorSection)
     solar: SolarSection | None = None
     mqtt: MqttSection | None = None
-    _folder: Path = Path()
-
-    def model_post_init(self, context: Path | None) -> None:
-        self._folder = context or Path.cwd()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -196,7 +241,7 @@ class Config(Section):
         if (chosen := self.detector.model) is None:
             return "sticky-card" if self.trap.kind is Kind.STICKY else "light-sheet"
         if Path(chosen).suffix:
-            return str(self._folder / Path(chosen).expanduser())
+            return str(self.path.parent / Path(chosen).expanduser())
         return self.model_named(chosen)
 
     def installed_model(self, name: str) -> Path:

@@ -63,6 +63,8 @@ class Card:
             for name in ("ink", "colours")
         )
         seen, clarity, photos = arrays.pop("numbers").tolist()
+        rows = len(arrays["boxes"])
+        arrays = Individuals.unruled(rows) | {"serials": np.arange(rows) + 1} | arrays  # since 0.3
         individuals = Individuals(tuple(arrays.pop("classes").tolist()), **arrays)
         time = datetime.fromtimestamp(seen, UTC)
         return cls(individuals, View(ink, colours), time, clarity, int(photos))

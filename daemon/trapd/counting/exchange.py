@@ -33,6 +33,7 @@ class Verdict:
     tally: Tally | None = None
     memory: bytes | None = None  # of the card, from now on
     last_seen: datetime | None = None  # the good photo before this one
+    markup: str | None = None  # JSON
 
     def as_baseline(self) -> "Verdict":
         """Where it is not known which insects have been reported, a photo only sets the mark."""

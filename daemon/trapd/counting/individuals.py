@@ -4,6 +4,7 @@ from collections import Counter
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from trapdetect.boxes import Floats, Indices
 from trapdetect.detections import Detections
 
 UNCOUNTED = -1
+_LARGEST_NUMBER = 2**53  # that JavaScript holds exactly
 _LEAD_TO_RECLASSIFY = 1.25  # so that a close call does not flip with every photo
 
 
@@ -34,6 +36,9 @@ class Individuals:
     travelled: Floats  # ...and how far away, all told
     gone: Mask  # known to have left
     counted_as: Indices  # the class that was reported, or UNCOUNTED
+    serials: NDArray[np.int64]  # random, so that a page can name one whatever happens meanwhile
+    ruled: Mask  # a person has said what it is, and that stands
+    model_said: Indices  # `counted_as` until then
 
     @classmethod
     def first_sighted(cls, found: Detections, time: datetime, dated: Mask | bool) -> Self:
@@ -52,7 +57,13 @@ class Individuals:
             travelled=np.zeros(rows, np.float32),
             gone=np.zeros(rows, bool),
             counted_as=np.full(rows, UNCOUNTED, np.intp),
+            serials=np.random.default_rng().integers(1, _LARGEST_NUMBER, rows),
+            **cls.unruled(rows),
         )
+
+    @staticmethod
+    def unruled(rows: int) -> dict[str, NDArray[Any]]:
+        return {"ruled": np.zeros(rows, bool), "model_said": np.full(rows, UNCOUNTED, np.intp)}
 
     @property
     def counted(self) -> Mask:
@@ -90,12 +101,19 @@ class Individuals:
         return replace(deepcopy(self), boxes=motion.boxes(self.boxes))
 
     def led_by(self, classes: tuple[str, ...]) -> Self:
-        """Renumber for a model whose classes may differ: its own first, then those it lacks."""
-        names = classes + tuple(name for name in self.classes if name not in classes)
-        moved_to = np.array([*(names.index(name) for name in self.classes), UNCOUNTED])
+        """Renumber for a model whose classes may differ: its own first, then any still in use."""
+        in_use = self.evidence.any(axis=0) | np.isin(range(len(self.classes)), self.counted_as)
+        names = tuple(dict.fromkeys([*classes, *compress(self.classes, in_use)]))
+        moved_to = np.array(
+            [*(names.index(n) if n in names else 0 for n in self.classes), UNCOUNTED]
+        )
         evidence = np.zeros((len(self), len(names)), np.float32)
-        evidence[:, moved_to[:-1]] = self.evidence
-        return replace(self, classes=names, evidence=evidence, counted_as=moved_to[self.counted_as])
+        evidence[:, moved_to[:-1][in_use]] = self.evidence[:, in_use]
+        verdicts = {
+            "counted_as": moved_to[self.counted_as],
+            "model_said": moved_to[self.model_said],
+        }
+        return replace(self, classes=names, evidence=evidence, **verdicts)
 
     def sight(self, rows: Indices, found: Detections) -> None:
         """Record a good photo in which `rows` were seen as `found`, and the others were not."""
@@ -111,8 +129,18 @@ class Individuals:
 
         The last `newcomers` rows are from this photo; a change to any other is an adjustment.
         """
-        before, after = self.counted_as, np.where(are_insects, self.likeliest, UNCOUNTED)
-        self.counted_as = after
+        verdicts = np.where(are_insects, self.likeliest, UNCOUNTED)
+        return self._count_as(np.where(self.ruled, self.counted_as, verdicts), newcomers)
+
+    def overrule(self, rows: Indices, verdicts: Indices) -> Tally:
+        after = self.counted_as.copy()
+        after[rows] = verdicts
+        self.model_said = np.where(self.ruled, self.model_said, self.counted_as)
+        self.ruled[rows] = True
+        return self._count_as(after, newcomers=0)
+
+    def _count_as(self, after: Indices, newcomers: int) -> Tally:
+        before, self.counted_as = self.counted_as, after
         is_newcomer = np.arange(len(self)) >= len(self) - newcomers
 
         changes: Counter[tuple[float, int, bool, Reason]] = Counter()

@@ -81,7 +81,7 @@ def update(
     seen_rows = np.append(rows[~buried], vanished[movers])
     seen_columns = np.append(columns[~buried], np.flatnonzero(landed)[landings])
     known.sight(seen_rows, found[seen_columns])
-    known = known[known.counted | (~known.gone & (known.misses < _FORGET_SPECKS))]
+    known = known[known.counted | (~known.gone & (known.ruled | (known.misses < _FORGET_SPECKS)))]
 
     unseen = others(len(found), seen_columns)
     dated = arrived[unseen] & comparison.seen_before(found.boxes[unseen])

@@ -43,14 +43,14 @@ class _Habits(NamedTuple):
 
 def stayers(known: Individuals, sighting: Sighting) -> Individuals:
     """Last night's insects that have not stirred, and so are no catch of tonight's."""
-    known = known[known.counted & (known.misses == 0)]
+    known = known[(known.counted | known.ruled) & (known.misses == 0)]
     return known[match_in_place(known, sighting.found, min_iou=0.7)[0]]
 
 
 def update(known: Individuals, sighting: Sighting, photos: int) -> tuple[Individuals, Tally]:
     """Take in the next photo of a night that has had `photos` so far."""
     found = sighting.found
-    known = known[known.counted | (known.misses < 3)]
+    known = known[known.counted | known.ruled | (known.misses < 3)]
     in_sight = np.flatnonzero(known.misses == 0)
     resting, columns = match_in_place(known[in_sight], found, _RESTING)
     resting = in_sight[resting]

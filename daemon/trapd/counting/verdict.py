@@ -7,11 +7,14 @@ from trapd.counting.card import Card, Sighting
 from trapd.counting.exchange import Memories, Verdict, Which
 from trapd.counting.observe import History, is_earlier_photo_of, observe
 from trapd.counting.quality import judge_alone
+from trapd.counting.review import correct, mark_up
 from trapd.days import night_of
+from trapd.errors import TrapError
+from trapd.markup import Box, Markup
 from trapd.tally import Kind, Quality, Tally
 
 
-def judge(kind: Kind, zone: tzinfo, memories: Memories, sighting: Sighting) -> Verdict:
+def judge(kind: Kind, zone: tzinfo, region: Box, memories: Memories, sighting: Sighting) -> Verdict:
     if _was_counted_later(kind, zone, memories, sighting):
         # Subscribers have these insects from a later photo, so this one adds none.
         quality, nothing = judge_alone(sighting.view), dict.fromkeys(sighting.found.classes, 0)
@@ -24,9 +27,18 @@ def judge(kind: Kind, zone: tzinfo, memories: Memories, sighting: Sighting) -> V
     if isinstance(outcome, Quality):
         return Verdict(outcome)
     last_seen = card.seen if card else None
-    memory = outcome.card.to_bytes()
-    verdict = Verdict(Quality.GOOD, outcome.which, outcome.tally, memory, last_seen)
+    memory, markup = outcome.card.to_bytes(), mark_up(outcome.card, region).to_json()
+    verdict = Verdict(Quality.GOOD, outcome.which, outcome.tally, memory, last_seen, markup)
     return verdict.as_baseline() if memories.current and card is None else verdict
+
+
+def reviewed(kind: Kind, memory: bytes | None, review: Markup, time: datetime) -> Verdict:
+    if (card := _recall(memory)) is None:
+        raise TrapError("the trap no longer remembers that card")
+    # Nobody knows when an overlooked insect landed on a card; on a sheet it was that night.
+    card, tally = correct(card, review, time, dated=kind is Kind.LIGHT_SHEET)
+    markup = mark_up(card, review.region).to_json()
+    return Verdict(Quality.GOOD, Which.SAME, tally, card.to_bytes(), markup=markup)
 
 
 def retimed(memory: bytes, times: dict[datetime, datetime]) -> bytes:

@@ -1,18 +1,18 @@
 """Sets up paho from the config."""
 
-import os
 import ssl
-from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from trapd.config.secrets import credential, secret
 from trapd.config.sections import MqttSection
 from trapd.errors import ConfigError
 
 LONGEST_PAUSE = 60  # s between attempts to connect
+_PATIENCE = 10  # s
 
 
 def make_client(settings: MqttSection, client_id: str) -> Client:
@@ -20,20 +20,26 @@ def make_client(settings: MqttSection, client_id: str) -> Client:
     client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTProtocolVersion.MQTTv5)
     client.reconnect_delay_set(1, LONGEST_PAUSE)
     if settings.username:
-        client.username_pw_set(settings.username, _password(settings))
+        sources = settings.password_file, "mqtt.password_file", "trapwatch.mqtt-password"
+        client.username_pw_set(settings.username, secret(settings.password, *sources))
     if settings.url.tls:
         client.tls_set_context(_verifying_context(settings))
     return client
 
 
-def try_connecting(settings: MqttSection, seconds: float = 10) -> str | None:
-    """What goes wrong, if anything. It publishes nothing."""
+def try_broker(settings: MqttSection, message: tuple[str, str] | None = None) -> str | None:
+    """What goes wrong in connecting, and in publishing a topic and a payload if they are given."""
     client, answers = make_client(settings, ""), SimpleQueue[ReasonCode]()
     client.on_connect = lambda _c, _u, _f, reason, _p: answers.put(reason)
+    client.on_publish = lambda _c, _u, _m, reason, _p: answers.put(reason)
     try:
         client.connect(settings.url.host, settings.url.port)
         client.loop_start()
-        reason = answers.get(timeout=seconds)
+        reason = answers.get(timeout=_PATIENCE)
+        if message and not reason.is_failure:
+            client.publish(*message, qos=1)
+            if (answer := answers.get(timeout=_PATIENCE)).is_failure:
+                return f"it refuses {message[0]}: {answer}; check its ACL"
     except OSError as error:
         return f"cannot connect: {error}"
     except Empty:
@@ -50,26 +56,6 @@ def try_connecting(settings: MqttSection, seconds: float = 10) -> str | None:
     return f"it refuses the connection: {reason}" if reason.is_failure else None
 
 
-def _password(settings: MqttSection) -> str | None:
-    if settings.password:
-        return settings.password.get_secret_value()
-    if (file := settings.password_file or _credential("trapwatch.mqtt-password")) is None:
-        return None
-    try:
-        return file.read_text("utf-8-sig").strip("\r\n")
-    except OSError as error:
-        reason = error.strerror
-    except UnicodeDecodeError:
-        reason = "it is not UTF-8 text"
-    raise ConfigError(f"mqtt.password_file: cannot read {file}: {reason}")
-
-
-def _credential(name: str) -> Path | None:
-    """A secret that systemd has handed to the service, and to nobody else."""
-    folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    return Path(folder, name) if folder and Path(folder, name).exists() else None
-
-
 def _verifying_context(settings: MqttSection) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cafile=settings.ca_file)
@@ -77,7 +63,7 @@ def _verifying_context(settings: MqttSection) -> ssl.SSLContext:
         raise ConfigError(f"mqtt.ca_file: cannot use {settings.ca_file}: {error}") from None
     try:
         if settings.cert_file:
-            key = settings.key_file or _credential("trapwatch.mqtt-key")
+            key = settings.key_file or credential("trapwatch.mqtt-key")
             context.load_cert_chain(settings.cert_file, key, password="")
     except OSError as error:
         raise ConfigError(f"mqtt.cert_file and mqtt.key_file cannot be used: {error}") from None

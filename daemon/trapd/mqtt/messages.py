@@ -1,9 +1,12 @@
 """The payloads under `trapwatch/<id>/`. docs/mqtt.md is their manual."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from trapd.agronomy.alerts import Concern
+from trapd.agronomy.logbook import Entry
 from trapd.tally import Counts, Kind, Quality, Reason
 
 SCHEMA = 1
@@ -60,6 +63,8 @@ class Summary(Message):
     clock_trusted: bool | None = None
     celsius: float | None = None
     humidity: float | None = None
+    reviewed: str | None = None
+    log: list[Entry] = Field(default_factory=list)
 
 
 class Status(Message):
@@ -67,13 +72,41 @@ class Status(Message):
 
     next_capture: datetime | None
     paused_until: datetime | None
-    asleep_until: datetime | None
-    clock_trusted: bool
-    cpu_celsius: float | None
-    under_voltage: bool | None
+    asleep_until: datetime | None = None
+    clock_trusted: bool | None = None
+    cpu_celsius: float | None = None
+    under_voltage: bool | None = None
     outbox: int
     disk_free: int
     problems: list[str]
+    notes: list[str] = Field(default_factory=list)
+    earlier_streams: dict[str, int] = Field(default_factory=dict)
+    kind: Kind | None = None
+    timezone: str | None = None
+    crop: str | None = None
+    block: str | None = None
+    lure: str | None = None
+    lure_days: float | None = None
+    today: Counts | None = None
+    present: Counts | None = None
+    card: int | None = None
+    cover: float | None = None
+    card_full: bool | None = None
+    alerts: list[str] = Field(default_factory=list)
+
+
+class AlertNews(Payload):
+    """An alert has been raised or cleared. Both messages have the same `id`."""
+
+    version: int = Field(SCHEMA, alias="schema")
+    trap: str
+    id: str
+    origin: Literal["trap", "hub"]
+    state: Literal["raised", "cleared"]
+    kind: Concern
+    subject: str
+    text: str
+    time: datetime
 
 
 class ReplayRequest(Payload):

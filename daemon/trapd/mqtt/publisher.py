@@ -18,6 +18,8 @@ from trapd.config.sections import MqttSection
 from trapd.days import now
 from trapd.errors import StoreError
 from trapd.mqtt.client import LONGEST_PAUSE, make_client
+from trapd.mqtt.courier import Courier
+from trapd.mqtt.home_assistant import BIRTH, Introducer
 from trapd.mqtt.listener import Listener
 from trapd.mqtt.messages import Status, topic
 from trapd.store import outbox
@@ -64,11 +66,15 @@ class Publisher:
             stream = outbox.state_of(session).stream
         # With the stream in it, two traps that share an id do not throw each other off.
         self._client = self._wire(make_client(settings, f"trapwatch-{trap}-{stream[:8]}"))
+        self._courier = Courier(self._client, database)
+        self._introducer = Introducer(self._client) if settings.home_assistant else None
 
     @property
-    def clashes(self) -> list[str]:
+    def complaints(self) -> list[str]:
         clash = "another trap is publishing under this id; give each its own trap.id"
-        return [clash] if self._listener.has_heard_a_stranger else []
+        refusal = f"the broker refuses {self._topic('alert')}; check its ACL"
+        is_refused = self._topic("alert") in self._courier.refused
+        return [clash] * self._listener.has_heard_a_stranger + [refusal] * is_refused
 
     def is_stuck(self, seconds: float) -> bool:
         """A broker that is away is no such thing: that needs patience, not a restart."""
@@ -134,7 +140,10 @@ class Publisher:
     def _finished(self) -> bool:
         if self._stop_by is None:
             return False
-        return not (self.connected and self._in_flight) or time.monotonic() > self._stop_by
+        return (
+            not (self.connected and (self._in_flight or self._courier.is_busy))
+            or time.monotonic() > self._stop_by
+        )
 
     def _send(self) -> None:
         if self._in_flight:
@@ -151,10 +160,17 @@ class Publisher:
             self._in_flight[self._client.publish(message.topic, message.payload, qos=1).mid] = (
                 message.id
             )
-        if not batch and self._status_due:
-            self._status_due = False
-            self._client.publish(self._topic("status"), self._status().to_json(), 1, retain=True)
-        self.is_done = not batch
+        if not batch:
+            self._send_status()
+            self._courier.send()
+        self.is_done = not (batch or self._courier.is_busy)
+
+    def _send_status(self) -> None:
+        if self._status_due:
+            self._status_due, status = False, self._status()
+            if self._introducer:
+                self._introducer.introduce(status)
+            self._client.publish(self._topic("status"), status.to_json(), 1, retain=True)
 
     def _on_connect(self, reason: ReasonCode) -> None:
         if reason.is_failure:
@@ -171,12 +187,18 @@ class Publisher:
         self._client.subscribe(self._topic("status"), options=SubscribeOptions(0, noLocal=True))
         if self._replays:
             self._client.subscribe(self._topic("replay"), qos=1)
+        if self._introducer:
+            self._client.subscribe(BIRTH)
 
     def _on_message(self, message: MQTTMessage) -> None:
         if message.topic == self._topic("status"):
             had_heard = self._listener.has_heard_a_stranger
             self._listener.on_status(bytes(message.payload), retained=message.retain)
             self._status_due |= self._listener.has_heard_a_stranger and not had_heard
+        elif message.topic == BIRTH:
+            if self._introducer and message.payload == b"online" and not message.retain:
+                self._introducer.forget()
+                self._status_due = True
         elif self._replays:
             self._listener.on_replay(bytes(message.payload), retained=message.retain)
 
@@ -186,6 +208,7 @@ class Publisher:
         self.connected = False
 
     def _on_ack(self, mid: int, reason: ReasonCode) -> None:
+        self._courier.on_ack(mid, reason)
         if (row := self._in_flight.pop(mid, None)) is None:
             return
         self._refused = reason.is_failure

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from trapd.counting.exchange import Memories, Verdict, Which
 from trapd.store import cards, outbox
-from trapd.store.tables import CardRow
+from trapd.store.tables import CaptureRow, CardRow
 from trapd.tally import Kind
 
 WatchEnds = Callable[[datetime], datetime]  # by when a good photo needs a successor, or it is a gap
@@ -41,7 +41,7 @@ class Candidates:
             emptied=state.tray_emptied and not later,
         )
 
-    def enter(self, session: Session, verdict: Verdict, time: datetime) -> int | None:
+    def enter(self, session: Session, verdict: Verdict, capture: CaptureRow) -> int | None:
         """Remember the photo's card, and return its number."""
         shown = {Which.SAME: self.current, Which.PREVIOUS: self.previous, Which.LATER: self.later}
         card = shown.get(verdict.which)
@@ -50,9 +50,10 @@ class Candidates:
         if not self.later:
             state = outbox.state_of(session)
             state.card_changed = state.tray_emptied = False
-        card = card or cards.begin(session, self.kind, time)
+        card = card or cards.begin(session, self.kind, capture.time)
         session.add(card)
-        cards.remember(card, verdict.memory, time, following=self.current)
+        cards.remember(card, verdict.memory, capture.time, following=self.current)
+        card.markup, card.marked_photo = verdict.markup, capture.photo
         return card.id
 
 

@@ -93,7 +93,9 @@ def _move(
             for time, sign in ((retimed.was, -1), (retimed.time, 1))
             if count
         ]
-        report_correction(session, trap, clock.time, changes, [retimed for retimed, _ in some])
+        report_correction(
+            session, trap, clock.time, changes, retimed=[retimed for retimed, _ in some]
+        )
 
 
 def _move_adjustments(

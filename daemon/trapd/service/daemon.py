@@ -13,19 +13,21 @@ from trapd.days import now
 from trapd.devices import board, clock
 from trapd.errors import BusyError, NoPhotoError
 from trapd.memory import return_large_blocks
-from trapd.mqtt.messages import Status, Summary
+from trapd.mqtt.messages import Status, Summary, topic
 from trapd.mqtt.publisher import Publisher
 from trapd.service import requests, watchdog
+from trapd.service.adviser import Adviser, Advising
 from trapd.service.control import serving
+from trapd.service.doorman import dashboard_on_demand
 from trapd.service.faults import Faults
-from trapd.service.health import assess
 from trapd.service.lamp import Lamp
 from trapd.service.opening import Opened, open_trap
 from trapd.service.requests import Pulse, Reply, Request
 from trapd.service.scheduler import Scheduler
 from trapd.service.solar import Sleeper
+from trapd.service.status_message import status_of
 from trapd.service.wording import describe_summary
-from trapd.store import outbox, overview
+from trapd.store import overview
 from trapd.store.restoring import STAGED
 from trapd.tally import Quality
 from trapd.timetable.captures import WindowedInterval
@@ -36,10 +38,7 @@ log = logging.getLogger(__name__)
 RETRIES = timedelta(minutes=1), timedelta(minutes=5), timedelta(minutes=15)
 _TICK = 2  # s; a Pi shows a sag in its supply for about this long
 _SAG_REMEMBERED = 24 * 3600  # s
-_FROM_HEALTH = (
-    *("trap", "next_capture", "paused_until", "outbox", "disk_free", "problems"),
-    *("clock_trusted", "cpu_celsius", "under_voltage"),
-)
+_STREAMS_TOLD = 20
 
 
 def run_trap(config: Config, stop: threading.Event) -> None:
@@ -72,6 +71,11 @@ class Daemon:
         self._publisher = config.mqtt and Publisher(
             config.mqtt, config.trap.id, self._database, self._status
         )
+        self._adviser = Adviser(config, self._database)
+        self._advising = Advising(self._adviser, self._faults, self._pulse, self._publish)
+        with self._database.connection() as connection:
+            streams = overview.streams(connection, topic(config.trap.id, "summary"))
+        self._streams = [*streams.items()][-_STREAMS_TOLD:]
         self._retries = RETRIES[:1] if config.solar else RETRIES
         self._failures = 0  # in a row
         self._out_of_photos = False
@@ -85,7 +89,9 @@ class Daemon:
             if self._publisher:
                 running.enter_context(closing(self._publisher)).start()
             running.enter_context(closing(self._scheduler)).start()
+            running.enter_context(closing(self._advising)).start()
             running.enter_context(serving(self._config.storage.dir, self._answer))
+            running.enter_context(dashboard_on_demand(self._config, "trap"))
             watchdog.notify("READY=1")
             log.info("trap %s is running", self._config.trap.id)
             wait = self._tick()
@@ -185,7 +191,7 @@ class Daemon:
         lit, _ = self._lamp.next_spell(moment, timedelta(days=2))
         needed_at = min(lit, self._scheduler.next_run or moment)
         busy = trap.turn.held_for is not None or bool(trap.paused_until or trap.stay_up_until)
-        unsent = bool(self._publisher and not self._publisher.is_done)
+        unsent = not self._advising.is_done or bool(self._publisher and not self._publisher.is_done)
         if sleeper.is_time(needed_at, busy=busy or trap.is_recovering, unsent=unsent):
             with self._faults.noted("going to sleep"):
                 sleeper.sleep(needed_at)
@@ -208,6 +214,10 @@ class Daemon:
         return reply
 
     def _announce(self) -> None:
+        self._advising.wake()
+        self._publish()
+
+    def _publish(self) -> None:
         if self._publisher:
             self._publisher.wake()
 
@@ -223,20 +233,18 @@ class Daemon:
             broker_trouble=publisher.trouble if publisher else None,
             lamp_on=self._lamp.is_on,
             on_duty_since=self._on_duty_since,
-            faults=[*self._faults.values(), *(publisher.clashes if publisher else [])],
+            faults=[
+                *self._faults.values(),
+                *self._adviser.notifier.troubles.values(),
+                *(publisher.complaints if publisher else []),
+            ],
             sagged=time.monotonic() - self._sagged_at < _SAG_REMEMBERED,
         )
 
     def _status(self) -> Status:
         pulse = self._pulse()
-        with self._database.transaction() as session:
-            state = outbox.state_of(session)
         with self._database.connection() as connection:
-            health = assess(self._config, connection, pulse)
-        return Status(
-            stream=state.stream,
-            seq=state.last_seq,
-            time=now().replace(microsecond=0),
-            asleep_until=self._sleeper.asleep_until if self._sleeper else None,
-            **{name: getattr(health, name) for name in _FROM_HEALTH},
-        )
+            status = status_of(self._config, connection, pulse)
+        earlier = {name: seq for name, seq in self._streams if name != status.stream}
+        asleep_until = self._sleeper.asleep_until if self._sleeper else None
+        return status.model_copy(update={"earlier_streams": earlier, "asleep_until": asleep_until})

@@ -9,7 +9,7 @@ from trapd.config import Config
 from trapd.days import EARLIEST, now
 from trapd.devices import board, climate, clock, power
 from trapd.errors import DamagedError, TrapError
-from trapd.mqtt.client import try_connecting
+from trapd.mqtt.client import try_broker
 from trapd.service import requests
 from trapd.service.control import Answerer, ask_pulse
 from trapd.store import backups, space
@@ -165,7 +165,7 @@ class Doctor:
         if (mqtt := self._config.mqtt) is None:
             return Finding(State.SKIPPED, "none is set")
         if self._pulse is None:
-            trouble = try_connecting(mqtt)
+            trouble = try_broker(mqtt)
         else:  # it has credentials that this user may not read
             trouble = self._pulse.broker_trouble or (
                 None if self._pulse.broker_connected else "no answer yet"

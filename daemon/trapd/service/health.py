@@ -12,7 +12,8 @@ from trapd.devices import board
 from trapd.devices.clock import read_clock
 from trapd.service.problems import notes, problems
 from trapd.service.requests import Pulse
-from trapd.store import history, overview, space
+from trapd.store import alerts, history, overview, space
+from trapd.store.sql import OWN
 from trapd.tally import Counts, Kind, Quality
 
 
@@ -58,6 +59,7 @@ class Health:
     humidity: float | None
     cpu_celsius: float | None
     under_voltage: bool | None  # in the last day; None where the board cannot tell
+    alerts: list[str]  # those that are open
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # worth knowing, but nothing is wrong
 
@@ -85,6 +87,7 @@ def assess(config: Config, connection: Connection, pulse: Pulse | None) -> Healt
         humidity=last.humidity if last else None,
         cpu_celsius=board.cpu_celsius(),
         under_voltage=bool(pulse and pulse.sagged) or board.under_voltage(),
+        alerts=[alert.text for alert in alerts.still_open(connection, OWN)[OWN]],
     )
     health.problems = list(problems(config, health, pulse))
     health.notes = list(notes(config, health, totals.misdated))

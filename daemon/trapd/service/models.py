@@ -1,6 +1,5 @@
 """The models that are installed on a trap."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from trapd.config import Config
 from trapd.errors import TrapError
 from trapd.store.files import write_whole
+from trapd.text import is_plain_name
 from trapdetect import Detector
 from trapdetect.lighting import PAPER
 from trapdetect.runtime import bundled_models
@@ -18,7 +18,7 @@ def installed_models(config: Config) -> list[Path]:
 
 
 def install_model(config: Config, file: Path, name: str, *, replace: bool) -> Path:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+    if not is_plain_name(name):
         raise TrapError(f"{name!r} cannot name a model; give --name with letters, digits, - and _")
     if name in bundled_models():
         raise TrapError(f"{name} is a bundled model; give another name with --name")

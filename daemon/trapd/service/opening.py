@@ -9,6 +9,8 @@ from typing import NamedTuple
 from trapd.config import Config
 from trapd.days import now
 from trapd.devices.camera import CameraSettings
+from trapd.service.adviser import Adviser
+from trapd.service.faults import Faults
 from trapd.service.trap import Trap
 from trapd.store.database import Database
 from trapd.store.restoring import mended
@@ -20,6 +22,13 @@ class Opened(NamedTuple):
     trap: Trap
     database: Database
     worker: Worker
+
+    def advise(self, config: Config) -> None:
+        """What the daemon does after any news, for a command that has worked without one."""
+        adviser = Adviser(config, self.database)
+        with Faults().noted("checking the alerts"):
+            adviser.look(None)
+            adviser.deliver()
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from trapd.store import outbox, retention
 from trapd.store.database import Database
 from trapd.store.photos import delete_photo, save_photo
 from trapd.store.tables import AdjustmentRow, CaptureRow, CountRow
-from trapd.tally import INGEST, Tally
+from trapd.tally import INGEST, Adjustment, Tally
 from trapdetect.formats import read_header
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Recorder:
                 if state.baseline_due and verdict.memory and capture.source != INGEST:
                     verdict, state.baseline_due = verdict.as_baseline(), False
                 capture.quality = verdict.quality
-                capture.card_id = candidates.enter(session, verdict, capture.time)
+                capture.card_id = candidates.enter(session, verdict, capture)
                 capture.watched_from = watched_from(
                     verdict, candidates.kind, capture.time, watch_ends
                 )
@@ -84,9 +84,13 @@ def add_counts(capture: CaptureRow, tally: Tally) -> None:
         CountRow(class_name=name, present=n, new=tally.new[name], undated=tally.undated[name])
         for name, n in tally.present.items()
     ]
-    capture.adjustments = [
+    add_adjustments(capture, tally.adjustments)
+
+
+def add_adjustments(capture: CaptureRow, adjustments: list[Adjustment]) -> None:
+    capture.adjustments += [
         AdjustmentRow(
             time=a.time, class_name=a.name, count=a.count, undated=a.undated, reason=a.reason
         )
-        for a in tally.adjustments
+        for a in adjustments
     ]

@@ -18,13 +18,15 @@ from trapd.days import now
 from trapd.errors import StoreError, TrapError
 from trapd.mqtt.messages import Change, Summary
 from trapd.service.bookkeeping import Candidates
+from trapd.service.corrections import Corrections, UnknownPhotoError, store_review
 from trapd.service.recorder import Recorder, add_counts
-from trapd.service.summaries import CORRECTION, report_correction
-from trapd.store import outbox, overview
-from trapd.store.database import Database
+from trapd.service.summaries import report_correction
+from trapd.store import logbook, outbox, overview, reviews
+from trapd.store.database import Database, sql_of
 from trapd.store.photos import digest_in_name
+from trapd.store.sql import OWN
 from trapd.store.tables import CaptureRow, MessageRow
-from trapd.tally import INGEST, Adjustment, Quality, Reason, Tally
+from trapd.tally import CORRECTION, INGEST, Adjustment, Quality, Reason, Tally
 from trapdetect import ImageError
 from trapdetect.files import read_file
 
@@ -32,8 +34,11 @@ log = logging.getLogger(__name__)
 
 
 class Recovery:
-    def __init__(self, config: Config, database: Database, recorder: Recorder) -> None:
-        self._config, self._database, self._recorder = config, database, recorder
+    def __init__(
+        self, config: Config, database: Database, recorder: Recorder, corrections: Corrections
+    ) -> None:
+        self._config, self._database = config, database
+        self._recorder, self._corrections = recorder, corrections
         self._left: list[tuple[int, Summary]] = []
         with database.transaction() as session:
             state = outbox.state_of(session)
@@ -53,7 +58,9 @@ class Recovery:
             self._finish()
             return
         row, summary = self._left[-1]
-        if summary.source != CORRECTION:
+        if summary.source == CORRECTION:
+            self._correct_again(row, summary)
+        else:
             self._rebuild(row, summary)
             self._rebuilt += 1
         self._left.pop()
@@ -67,7 +74,7 @@ class Recovery:
         candidates, seen = self._look_again(capture)
         with self._database.transaction() as session:
             state = outbox.state_of(session)
-            capture.card_id = candidates.enter(session, seen, capture.time)
+            capture.card_id = candidates.enter(session, seen, capture)
             if tally := self._tally(summary):
                 if state.repeated_stream == summary.stream:
                     self._withdraw_undated(session, summary, tally)
@@ -78,6 +85,24 @@ class Recovery:
                     state.tray_emptied = self._config.tray is not None
             session.add(capture)
             state.rebuilt_up_to = row
+
+    def _correct_again(self, row: int, summary: Summary) -> None:
+        """A repair of times needs nothing here, since `_true` has applied it."""
+        photo, seen, tally = summary.reviewed, None, self._tally(summary)
+        if photo and (review := reviews.review_of(self._config.storage.dir, photo)):
+            try:
+                seen = self._corrections.reconsider(photo, review)
+            except StoreError:
+                raise
+            except TrapError as error:
+                log.warning("cannot apply the review of %s again: %s", photo, error)
+        with self._database.transaction() as session:
+            for entry in summary.log:
+                logbook.enter(sql_of(session), OWN, entry)
+            if photo and tally:
+                with suppress(UnknownPhotoError):
+                    store_review(session, photo, seen, tally.adjustments)
+            outbox.state_of(session).rebuilt_up_to = row
 
     def _look_again(self, capture: CaptureRow) -> tuple[Candidates, Verdict]:
         try:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
+from trapd.agronomy.logbook import Entry
 from trapd.errors import TrapError
 from trapd.mqtt.messages import Summary
 from trapd.worker.outfit import Inspection
@@ -46,6 +47,18 @@ class StayUp(_Model):
 class MarkReviewed(_Model):
     do: Literal["reviewed"] = "reviewed"
     photos: list[str]
+
+
+class Review(_Model):
+    """The marks go with it, as a `Markup`'s JSON."""
+
+    do: Literal["review"] = "review"
+    photo: str
+
+
+class Log(_Model):
+    do: Literal["log"] = "log"
+    entry: Entry
 
 
 class Replay(_Model):
@@ -114,6 +127,8 @@ Request = (
     | Pause
     | StayUp
     | MarkReviewed
+    | Review
+    | Log
     | Replay
     | Reopen
     | Recover

@@ -8,12 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from trapd.config.sections import TrapSection
-from trapd.mqtt.messages import Change, Retimed, Summary, topic
+from trapd.mqtt.messages import Change, Summary, topic
 from trapd.store import outbox
 from trapd.store.tables import CaptureRow
-from trapd.tally import Kind, Quality, Tally
-
-CORRECTION = "correction"
+from trapd.tally import CORRECTION, Kind, Quality, Tally
 
 
 def report_capture(
@@ -46,8 +44,8 @@ def report_correction(
     session: Session,
     trap: TrapSection,
     time: datetime,
-    changes: Sequence[Change],
-    retimed: Sequence[Retimed] = (),
+    changes: Sequence[Change] = (),
+    **news: Any,
 ) -> None:
     """It reads as the last good photo with no catch, so a subscriber needs no special case."""
     good = select(CaptureRow).where(CaptureRow.quality == Quality.GOOD)
@@ -66,7 +64,7 @@ def report_correction(
         new=nothing,
         undated=nothing,
         adjustments=changes,
-        retimed=retimed,
+        **news,
     )
 
 

@@ -10,10 +10,13 @@ from trapd.days import ClockReading, still_ahead
 from trapd.devices.board import serial_number
 from trapd.devices.clock import read_clock
 from trapd.errors import TrapError
+from trapd.markup import Markup
 from trapd.mqtt.messages import Summary
 from trapd.service import requests
 from trapd.service.clock_repair import repair_times
+from trapd.service.corrections import Corrections
 from trapd.service.housekeeping import keep_house
+from trapd.service.previews import offer_preview
 from trapd.service.recorder import Recorder, digest_of
 from trapd.service.recovery import Recovery
 from trapd.service.requests import Reply, Request
@@ -36,6 +39,7 @@ class Trap:
     def __init__(self, config: Config, database: Database, bench: "Bench") -> None:
         self._config, self._database, self._bench = config, database, bench
         self._recorder = Recorder(config, database, bench)
+        self._corrections = Corrections(config, database, bench)
         self._watch_ends = partial(watch_ends, config.timetable)
         self.turn = TimedLock()
         self.rig = Rig(config, database, bench)
@@ -43,7 +47,7 @@ class Trap:
             owner = f"{config.trap.id}@{serial_number()}"
             state = outbox.open_stream(session, owner, database.path.stat().st_ino)
         self._paused_until, self._stay_up_until = state.paused_until, state.stay_up_until
-        self._recovery = Recovery(config, database, self._recorder)
+        self._recovery = Recovery(config, database, self._recorder, self._corrections)
 
     @property
     def paused_until(self) -> datetime | None:
@@ -98,7 +102,7 @@ class Trap:
     def _answer(self, request: Request, data: bytes) -> Reply:
         if isinstance(request, requests.Capture):
             return Reply(summary=self.capture())
-        if isinstance(request, requests.Ingest | requests.Recover):
+        if isinstance(request, requests.Ingest | requests.Recover | requests.Review | requests.Log):
             self._finish_recovery()
         with self.turn:
             match request:
@@ -114,14 +118,19 @@ class Trap:
                 case requests.MarkReviewed(photos=photos):
                     with self._database.transaction() as session:
                         captures.mark_reviewed(session, photos)
+                case requests.Review(photo=photo):
+                    review = Markup.from_json(data.decode())
+                    return Reply(count=self._corrections.review(photo, review))
+                case requests.Log(entry=entry):
+                    self._corrections.log(entry)
                 case requests.Replay(stream=stream, first=first, last=last):
                     with self._database.transaction() as session:
                         count = outbox.send_again(session, stream, first, last)
                     return Reply(count=count)
                 case requests.TestPhoto():
-                    photo = self.rig.photograph().data
-                    (self._config.storage.dir / requests.TEST_PHOTO).write_bytes(photo)
-                    return Reply(inspection=self._bench.inspect(photo))
+                    shot = self.rig.photograph().data
+                    (self._config.storage.dir / requests.TEST_PHOTO).write_bytes(shot)
+                    return Reply(inspection=self._bench.inspect(shot))
                 case requests.Blink():
                     self.rig.blink()
         return Reply()
@@ -140,13 +149,15 @@ class Trap:
             **self.rig.climate()._asdict(),
         )
         try:
-            return self._recorder.record(capture, shot.data, self._watch_ends)
+            summary = self._recorder.record(capture, shot.data, self._watch_ends)
         except ImageError as error:
             self.rig.reject_photo()
             if shot.origin is None:
                 raise ImageError(f"the photo: {error}") from None
             log.error("skipped %s: %s", shot.origin, error)
             return None
+        offer_preview(self._config, self._database, self._bench, summary, shot.data)
+        return summary
 
     def _ingest(self, request: requests.Ingest, data: bytes) -> Summary | None:
         time = request.time.astimezone(UTC).replace(microsecond=0)

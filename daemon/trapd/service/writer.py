@@ -25,11 +25,14 @@ def writer(config: Config) -> Iterator[Answerer]:
             from trapd.service.opening import open_trap  # slow, and needless beside a daemon
 
             try:
-                own = held.enter_context(open_trap(config)).trap.answer
+                opened = held.enter_context(open_trap(config))
             except BusyError:
                 if time.monotonic() > deadline:
                     raise
                 time.sleep(0.2)
+            else:
+                own = opened.trap.answer
+                held.callback(opened.advise, config)
         return own(request, data)
 
     with ExitStack() as held:

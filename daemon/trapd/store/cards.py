@@ -30,7 +30,9 @@ def begin(session: Session, kind: Kind, time: datetime) -> CardRow:
     card = CardRow(kind=kind, started=time, last_used=time)
     session.add(card)
     session.flush()
-    session.execute(update(CardRow).where(CardRow.id == card.id - _REMEMBERED).values(memory=None))
+    session.execute(
+        update(CardRow).where(CardRow.id == card.id - _REMEMBERED).values(memory=None, markup=None)
+    )
     return card
 
 

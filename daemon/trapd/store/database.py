@@ -7,12 +7,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import cast
 
 from sqlalchemy import Engine, StaticPool, create_engine, event
 from sqlalchemy.orm import Session
 
 from trapd.errors import BusyError, DamagedError
 from trapd.store import backups, outbox, space
+from trapd.store.sql import Sql
 from trapd.store.sqlite import FILE_NAME, REVISION, connect, explained, revision_of
 from trapd.store.tables import Table
 
@@ -55,9 +57,21 @@ class Database:
             self.damaged = True
             raise
 
+    reading = connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Sql]:
+        with self.transaction() as session:
+            yield sql_of(session)
+
     def close(self) -> None:
         with self._turn:
             self._held.close()
+
+
+def sql_of(session: Session) -> Sql:
+    """For the queries that a hub shares, within the session's transaction."""
+    return cast(Sql, session.connection().connection.driver_connection)
 
 
 def migrate(connection: sqlite3.Connection) -> Engine:

@@ -1,40 +1,47 @@
 """Reads the catch back, photo by photo, with every adjustment applied."""
 
-import sqlite3
 from collections import defaultdict
 from datetime import datetime
 
 from trapd.agronomy.record import Photo
+from trapd.store.sql import OWN, Rows, Sql
 from trapd.store.sqlite import as_text, as_time
-from trapd.tally import Quality
+from trapd.tally import CORRECTION, Quality
 
-_CAPTURES = """
-    SELECT id, time, quality, card_id, watched_from, photo FROM captures
-    WHERE time >= ? AND time < ? ORDER BY time"""
+_CAPTURES = f"""
+    SELECT id, time, quality, card_id, watched_from, photo, celsius FROM captures dated
+    WHERE {{}} AND source != '{CORRECTION}' ORDER BY time, id"""
 _COUNTS = """
     SELECT capture_id, class_name, present, new, undated
-    FROM captures JOIN counts ON capture_id = id WHERE time >= ? AND time < ?"""
+    FROM captures dated JOIN counts ON capture_id = id WHERE {}"""
 _ADJUSTMENTS = """
-    SELECT a.time, card_id, class_name, count, undated
-    FROM adjustments a JOIN captures ON capture_id = captures.id WHERE a.time >= ? AND a.time < ?"""
+    SELECT dated.time, card_id, class_name, count, undated
+    FROM adjustments dated JOIN captures ON capture_id = captures.id WHERE {}"""
 
 
-def photos_between(connection: sqlite3.Connection, start: datetime, end: datetime) -> list[Photo]:
+def photos_between(sql: Sql, start: datetime, end: datetime, trap: str = OWN) -> list[Photo]:
     """Oldest first."""
-    span = as_text(start), as_text(end)
+    where, values = "dated.time >= ? AND dated.time < ?", [as_text(start), as_text(end)]
+    if trap != OWN:
+        where, values = f"{where} AND dated.trap = ?", [*values, trap]
+
+    def ask(query: str) -> Rows:
+        return sql.execute(query.format(where), values)
+
     photos: dict[int, Photo] = {}
     good_at: dict[str, list[Photo]] = defaultdict(list)
-    for capture_id, time, quality, card, watched, file in connection.execute(_CAPTURES, span):
-        photo = Photo(as_time(time), quality, card, watched and as_time(watched), file, {}, {}, {})
+    for capture_id, time, quality, card, watched, file, celsius in ask(_CAPTURES):
+        since = watched and as_time(watched)
+        photo = Photo(as_time(time), quality, card, since, file, {}, {}, {}, celsius)
         photos[capture_id] = photo
         if quality == Quality.GOOD:
             good_at[time].append(photo)
 
-    for capture_id, name, present, new, undated in connection.execute(_COUNTS, span):
+    for capture_id, name, present, new, undated in ask(_COUNTS):
         photo = photos[capture_id]
         photo.present[name], photo.new[name], photo.undated[name] = present, new, undated
 
-    for time, card, name, count, is_undated in connection.execute(_ADJUSTMENTS, span):
+    for time, card, name, count, is_undated in ask(_ADJUSTMENTS):
         # Its photo is missing only if a restore has lost it; another then takes its catch.
         if not (near := good_at.get(time) or next(iter(good_at.values()), None)):
             continue

@@ -63,6 +63,25 @@ def present_in(connection: sqlite3.Connection, capture: Capture) -> Counts:
     return dict(connection.execute(query, [capture.id]).fetchall())
 
 
+def streams(connection: sqlite3.Connection, topic: str) -> dict[str, int]:
+    """The last `seq` of each stream that was sent under this topic, oldest first."""
+    query = """
+        SELECT stream, seq FROM messages JOIN
+        (SELECT stream, max(seq) AS seq FROM messages GROUP BY stream) USING (stream, seq)
+        WHERE topic = ? ORDER BY id"""
+    return dict(connection.execute(query, [topic]).fetchall())
+
+
+def is_rebuilding(connection: sqlite3.Connection) -> bool:
+    return bool(connection.execute("SELECT 1 FROM state WHERE rebuilt_up_to >= 0").fetchall())
+
+
+def position(connection: sqlite3.Connection) -> tuple[str, int]:
+    """The stream in use, and its last `seq`."""
+    stream, seq = connection.execute("SELECT stream, last_seq FROM state").fetchone() or ("", 0)
+    return stream, seq
+
+
 def damage_notes(storage: Path) -> list[Path]:
     return sorted(storage.glob(f"{SET_ASIDE}/damaged-*/{DAMAGE_NOTE}"), key=natural_order)
 

@@ -17,7 +17,6 @@ from trapd.store.overview import DAMAGE_NOTE, SET_ASIDE
 from trapd.store.photos import delete_photo, photos_on_disk
 from trapd.store.salvage import carry_over
 from trapd.store.sqlite import FILE_NAME, check_whole, connect, copy_checked, explained, revision_of
-from trapd.store.tables import Table
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +50,7 @@ def stage(backup: Path, storage: Path) -> None:
     mode = "ro" if backup.with_name(f"{backup.name}-wal").exists() else "ro&immutable=1"
     with explained(backup), closing(connect(backup, mode)) as source:
         tables = {name for (name,) in source.execute("SELECT name FROM sqlite_master")}
-        if not tables >= {"alembic_version", *Table.metadata.tables}:
+        if not tables >= {"alembic_version", "state", "captures", "messages"}:
             raise DamagedError(f"{backup} is not a trap's database")
         copy_checked(source, partial)
         with closing(connect(partial, "rw")) as copy:

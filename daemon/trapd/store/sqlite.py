@@ -9,7 +9,7 @@ from pathlib import Path
 from trapd.errors import DamagedError, StoreError
 
 FILE_NAME = "trapwatch.db"
-REVISION = "2"
+REVISION = "3"
 
 
 def connect(path: Path, mode: str) -> sqlite3.Connection:

@@ -16,6 +16,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from trapd.store.shared_tables import add_shared_tables
+
 
 class UtcTime(TypeDecorator[datetime]):
     """SQLite drops an offset without converting, so convert first."""
@@ -33,6 +35,9 @@ class UtcTime(TypeDecorator[datetime]):
 class Table(DeclarativeBase):
     metadata = MetaData(naming_convention={"ix": "ix_%(table_name)s_%(column_0_name)s"})
     type_annotation_map: ClassVar[dict[Any, Any]] = {datetime: UtcTime, str: Text}
+
+
+add_shared_tables(Table.metadata)
 
 
 class StateRow(Table):
@@ -56,6 +61,7 @@ class StateRow(Table):
     repeated_stream: Mapped[str | None]
     stay_up_until: Mapped[datetime | None]
     wake_at: Mapped[datetime | None]  # the last alarm that was set
+    previewed: Mapped[datetime | None]
 
 
 class CardRow(Table):
@@ -67,6 +73,8 @@ class CardRow(Table):
     # Puts the cards in order of use, even where a clock that jumped back does not.
     last_used: Mapped[datetime] = mapped_column(index=True)
     memory: Mapped[bytes | None] = mapped_column(deferred=True)  # counting.card.Card
+    markup: Mapped[str | None] = mapped_column(deferred=True)  # of its last good photo...
+    marked_photo: Mapped[str | None]  # ...which is this
 
 
 class CaptureRow(Table):

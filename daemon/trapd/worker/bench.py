@@ -18,8 +18,10 @@ from trapd.devices.picamera import PiSensor
 from trapd.devices.simulated.camera import simulated_frame
 from trapd.devices.steady import Sensor, steady_frame
 from trapd.devices.usb import UsbSensor
+from trapd.markup import Markup
 from trapd.tally import Source
 from trapd.worker.outfit import Inspection, Outfit
+from trapd.worker.preview import draw_preview
 from trapdetect import ImageError
 from trapdetect.images import Frame
 from trapdetect.lighting import Pixels, even_out
@@ -50,7 +52,14 @@ class Bench:
         found = self._detector.find(even_out(pixels), WEAKEST_SCORE)[:MAX_DETECTIONS]
         thresholds = np.array(self._detector.description.thresholds, np.float32)
         sighting = Sighting(time, View.of(pixels), found, thresholds)
-        return verdict.judge(self._outfit.kind, self._outfit.zone, memories, sighting), self.model()
+        kind, zone, region = self._outfit.kind, self._outfit.zone, self._outfit.camera.region
+        return verdict.judge(kind, zone, region, memories, sighting), self.model()
+
+    def review(self, memory: bytes | None, review: Markup, time: datetime) -> Verdict:
+        return verdict.reviewed(self._outfit.kind, memory, review, time)
+
+    def preview(self, data: bytes, markup: Markup, caption: str) -> bytes:
+        return draw_preview(data, markup, caption)
 
     def inspect(self, data: bytes) -> Inspection:
         frame = self._load(data)

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from trapdetect.boxes import Floats, areas, intersections
-from trapdetect.datasets import cheap_camera
+from trapdetect.datasets.cheap_camera import cheap_camera, good_camera
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
+from trapdetect.datasets.staging import Staging
 
 MIN_VISIBLE = 0.6  # an insect that is cut or covered more than this is ignored, not background
 
@@ -25,18 +27,27 @@ class Augmentation:
     warp: Callable[[Generator], Floats] = lambda rng: np.eye(3)  # about the crop's centre
     retouch: Callable[[Sample, Generator], Sample] = lambda sample, rng: sample
     mosaic: float = 0.0  # the share of crops that are pieced together from four photos
+    staging: Staging | None = None
+    share: float = 1.0  # of the crops, in a mixture
 
 
-def _quarter_turn_and_zoom(rng: Generator) -> Floats:
-    low, high = (0.6, 2.4) if rng.random() < 0.2 else (0.85, 1.18)
+Mixture = tuple[Augmentation, ...]
+
+
+def pick(mixture: Mixture, rng: Generator) -> Augmentation:
+    shares = np.array([way.share for way in mixture])
+    return mixture[rng.choice(len(mixture), p=shares / shares.sum())]
+
+
+def _quarter_turn_and_zoom(rng: Generator, low: float = 0.85, high: float = 1.18) -> Floats:
     zoom = np.exp(rng.uniform(np.log(low), np.log(high)) + rng.normal(0, 0.04, 2))
     warp = np.eye(3)
     warp[:2, :2] = rng.permutation(np.diag(zoom * rng.choice([-1, 1], 2)))
     return warp
 
 
-def _cheap_camera(sample: Sample, rng: Generator) -> Sample:
-    return replace(sample, pixels=cheap_camera.imitate(sample.pixels, rng))
+def _zoom(low: float, high: float) -> Callable[[Generator], Floats]:
+    return partial(_quarter_turn_and_zoom, low=low, high=high)
 
 
 def _flip_both_ways(rng: Generator) -> Floats:
@@ -53,7 +64,7 @@ def _cutout(sample: Sample, rng: Generator) -> Sample:
         pixels[y1:y2, x1:x2] = 0
     covered = intersections(sample.boxes[:, None], holes).sum(axis=1) / areas(sample.boxes)
     class_ids = np.where(1 - covered >= MIN_VISIBLE, sample.class_ids, IGNORE)
-    return Sample(pixels, sample.boxes, class_ids)
+    return replace(sample, pixels=pixels, class_ids=class_ids)
 
 
 def _rotate_tilt_zoom_and_mirror(rng: Generator) -> Floats:
@@ -69,7 +80,36 @@ def _brightness(sample: Sample, rng: Generator) -> Sample:
     return replace(sample, pixels=np.asarray(pixels, np.uint8))
 
 
-PLAIN = Augmentation()
-FIELD = Augmentation(_quarter_turn_and_zoom, _cheap_camera)
-YOLOLITE = Augmentation(_flip_both_ways, _cutout)
-PANET = Augmentation(_rotate_tilt_zoom_and_mirror, _brightness, mosaic=0.5)
+PLAIN = (Augmentation(),)
+YOLOLITE = (Augmentation(_flip_both_ways, _cutout),)
+PANET = (Augmentation(_rotate_tilt_zoom_and_mirror, _brightness, mosaic=0.5),)
+
+# For the camera that took the photos, on good days and bad.
+FIELD = (
+    Augmentation(_quarter_turn_and_zoom, good_camera, share=0.7),
+    Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(2), share=0.15),
+    Augmentation(_zoom(0.7, 1.8), cheap_camera, share=0.15),
+)
+
+# For any camera. A trap's is closer and softer than a phone, and its cards are cleaner.
+_CLEAN_CARD = Staging(
+    9, (0.95, 2.1), 0.12, -1.5, overlap=0.2, disguised=0.35, trimmed=0.2, remains=3, blank=True
+)
+ANY_CARD = (
+    Augmentation(_quarter_turn_and_zoom, good_camera, share=0.46),
+    Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(3), share=0.12),
+    Augmentation(_zoom(0.6, 2.4), good_camera, share=0.05),
+    Augmentation(_zoom(1.1, 2.4), cheap_camera, share=0.17),
+    Augmentation(retouch=cheap_camera, staging=replace(_CLEAN_CARD, strangers=2), share=0.16),
+    Augmentation(retouch=good_camera, staging=replace(_CLEAN_CARD, balance=0.5), share=0.04),
+)
+
+# For any sheet, from a handful of photos: most of the insects in a crop are pasted.
+_VISITORS = Staging(7, (0.7, 1.3), 0.4, disguised=0.3, trimmed=0.15)
+_TRAY = replace(_VISITORS, most=18, overlap=0.35, blank=True)
+ANY_SHEET = (
+    Augmentation(_zoom(0.55, 1.5), good_camera, staging=_VISITORS, share=0.6),
+    Augmentation(_zoom(0.55, 1.5), cheap_camera, staging=_VISITORS, share=0.1),
+    Augmentation(retouch=good_camera, staging=_TRAY, share=0.23),
+    Augmentation(retouch=cheap_camera, staging=_TRAY, share=0.07),
+)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import numpy as np
 from numpy.random import Generator
 
 from trapdetect.boxes import Floats, areas, centres, lengths, sides
-from trapdetect.datasets.augmentation import MIN_VISIBLE, Augmentation
+from trapdetect.datasets.augmentation import MIN_VISIBLE, Augmentation, Mixture, pick
+from trapdetect.datasets.cutouts import Cutouts
 from trapdetect.datasets.labels import IGNORE
-from trapdetect.datasets.samples import Sample
+from trapdetect.datasets.samples import Sample, Shelf
 from trapdetect.tiling import LETTERBOX
 
 MIN_LENGTH = 6  # px; a smaller insect is ignored
@@ -21,30 +23,42 @@ _ON_AN_INSECT = 0.7  # the other crops fall anywhere, to teach the background
 
 
 class Crops:
-    """The photos' pixels wait in `scratch`, so that memory does not limit their number."""
-
-    def __init__(self, photos: Iterable[Sample], side: int, border: int, scratch: Path) -> None:
-        self.side, self._border, self._scratch = side, border, scratch
-        self.labels = []
-        scratch.mkdir(parents=True, exist_ok=True)
-        for index, photo in enumerate(photos):
-            np.save(scratch / f"{index}.npy", photo.pixels)
-            self.labels.append((photo.boxes, photo.class_ids))
+    def __init__(
+        self,
+        photos: Iterable[Sample],
+        side: int,
+        border: int,
+        scratch: Path,
+        donors: Iterable[Sample] = (),
+        other_insect: int | None = None,
+    ) -> None:
+        """`donors` only lend their insects, for pasting."""
+        self.side, self._border, self._other_insect = side, border, other_insect
+        self._photos = Shelf(photos, scratch)
+        self._donors = Shelf(donors, scratch / "donors")
         # Crowded cards are drawn more often, but not so often that the sparse ones are lost.
-        weights = np.sqrt([len(boxes) + 5 for boxes, _ in self.labels])
+        weights = np.sqrt([len(photo.boxes) + 5 for photo in self._photos.labels])
         self._chances = weights / weights.sum()
 
     @property
     def fingerprint(self) -> int:
         """Changes with the labels or their scale."""
-        return zlib.crc32(b"".join(boxes.tobytes() + ids.tobytes() for boxes, ids in self.labels))
+        labels = self._photos.labels + self._donors.labels
+        return zlib.crc32(b"".join(p.boxes.tobytes() + p.class_ids.tobytes() for p in labels))
 
-    def draw(self, rng: Generator, augmentation: Augmentation) -> Sample:
+    def draw(self, rng: Generator, mixture: Mixture) -> Sample:
+        augmentation = pick(mixture, rng)
         if rng.random() < augmentation.mosaic:
             crop = self._mosaic(rng, augmentation)
         else:
             crop = self._cut(self.side, self.side, rng, augmentation)
+        if augmentation.staging:
+            crop = augmentation.staging.stage(crop, self._cutouts, rng)
         return augmentation.retouch(crop, rng)
+
+    @cached_property
+    def _cutouts(self) -> Cutouts:
+        return Cutouts([self._photos, self._donors], self._other_insect)
 
     def _mosaic(self, rng: Generator, augmentation: Augmentation) -> Sample:
         pixels = np.empty((self.side, self.side, 3), np.uint8)
@@ -58,8 +72,7 @@ class Crops:
         return Sample(pixels, np.concatenate(boxes), np.concatenate(class_ids))
 
     def _cut(self, width: int, height: int, rng: Generator, augmentation: Augmentation) -> Sample:
-        index = rng.choice(len(self.labels), p=self._chances)
-        photo = Sample(np.load(self._scratch / f"{index}.npy", mmap_mode="r"), *self.labels[index])
+        photo = self._photos[rng.choice(len(self._chances), p=self._chances)]
         view = _random_view(photo, augmentation.warp(rng), np.array([width, height]), rng)
         pixels = cv2.warpPerspective(
             photo.pixels, view, (width, height), borderMode=self._border, borderValue=LETTERBOX
@@ -70,7 +83,7 @@ class Crops:
         clear = (visible >= MIN_VISIBLE) & (lengths(boxes) >= MIN_LENGTH)
         class_ids = np.where(clear, photo.class_ids, IGNORE)
         inside = visible > 0
-        return Sample(np.asarray(pixels, np.uint8), boxes[inside], class_ids[inside])
+        return Sample(np.asarray(pixels, np.uint8), boxes[inside], class_ids[inside], photo.unsaid)
 
 
 def _random_view(photo: Sample, warp: Floats, size: Floats, rng: Generator) -> Floats:

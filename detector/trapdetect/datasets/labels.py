@@ -1,19 +1,20 @@
 """A labelled set of photographs, whatever format it was read from."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trapdetect.boxes import Floats, Indices
+from trapdetect.boxes import Floats, Indices, sides
 from trapdetect.choices import Split
 from trapdetect.errors import DatasetError, ImageError
 from trapdetect.images import Frame, Scale, load_frame
 
 IGNORE = -1  # the class of a region that is neither insect nor background
+ANY_INSECT, OTHER_INSECT = "insect", "other_insect"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,8 @@ class LabelledPhoto:
     ignored: NDArray[np.bool_]  # `difficult` or `iscrowd`
     split: Split | None = None
     turned: bool = False  # the file is stored other than upright
+    # Classes that its set does not name, each with the label that it has instead, if any.
+    unsaid: Mapping[str, str | None] = field(default_factory=dict)
 
     def load(self, scale: Scale) -> Frame:
         try:
@@ -58,6 +61,17 @@ class Dataset:
 
     def renamed(self, new_name: Callable[[str], str]) -> Self:
         return type(self)([replace(p, names=tuple(map(new_name, p.names))) for p in self.photos])
+
+    def loosened(self, name: str, least: float) -> Self:
+        """With each box of this class at least so many px on a side."""
+
+        def boxes(photo: LabelledPhoto) -> Floats:
+            short = (least - sides(photo.boxes)).clip(0) / 2 * np.equal(photo.names, name)[:, None]
+            return np.asarray(photo.boxes + np.hstack([-short, short]), np.float32)
+
+        return type(self)(
+            [replace(p, boxes=boxes(p)) if name in p.names else p for p in self.photos]
+        )
 
     def assigned(self, splits: Iterable[Split | None]) -> Self:
         pairs = zip(self.photos, splits, strict=True)

@@ -34,7 +34,7 @@ class AnchorLoss:
         self, boxes: Tensor, confidence: Tensor, classes: Tensor, slots: Slots, targets: Targets
     ) -> Tensor:
         with torch.no_grad():
-            per_image = zip(boxes, *targets, strict=True)
+            per_image = zip(boxes, targets.boxes, targets.class_ids, strict=True)
             assigned = [_assign(found, labels, ids, slots) for found, labels, ids in per_image]
             owner, excused = (torch.stack(column) for column in zip(*assigned, strict=True))
             positive = owner >= 0

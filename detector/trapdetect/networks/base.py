@@ -18,6 +18,7 @@ class Targets(NamedTuple):
 
     boxes: Tensor  # batch, labels, 4
     class_ids: Tensor  # batch, labels
+    unsaid: Tensor  # batch, classes: the label that each may hide under; its own, if it cannot
 
 
 class ClassRows(NamedTuple):
@@ -35,6 +36,7 @@ class Network(nn.Module, ABC):
 
     tiling: ClassVar[Tiling]
     crop: ClassVar[int]  # the side of a training crop
+    partial_labels: ClassVar[bool] = False  # its loss heeds `Targets.unsaid`
     int8_from: ClassVar[str] = ""  # the first layer to quantise, where earlier ones cannot bear it
 
     @abstractmethod
@@ -55,6 +57,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def class_layers(self) -> dict[str, ClassRows]:
         """The layers whose outputs depend on the classes, by name."""
+
+    def later_layers(self) -> tuple[str, ...]:
+        """The prefixes of those that weights from earlier releases lack."""
+        return ()
 
     def pretrained_layers(self) -> list[nn.Module]:
         """Those that come from ImageNet, and so learn more slowly."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from trapdetect.networks.base import ClassRows, Network, Targets
-from trapdetect.networks.blocks import Residual, conv, doubled, stem
+from trapdetect.networks.blocks import Residual, conv, doubled, plus_input, stem
 from trapdetect.networks.task_aligned import task_aligned_loss
 from trapdetect.tiling import Tiling
 
@@ -17,14 +17,16 @@ _USUAL_INSECT = 32  # px; what a raw size of zero means
 
 class Compact(Network):
     # The margin is the receptive field's radius, so tiling changes nothing.
-    tiling = Tiling(stride=32, tile=2560, margin=192)
-    crop = 256
+    tiling = Tiling(stride=32, tile=2560, margin=256)
+    crop = 320
+    partial_labels = True
 
     def __init__(self, classes: int) -> None:
         super().__init__(classes)
         self.fine = nn.Sequential(stem(32, patch=4), conv(32, 48, 3, 2), _residual(48, 1))
         self.middle = nn.Sequential(conv(48, 64, 3, 2), _residual(64, 2))
         self.coarse = nn.Sequential(conv(64, 96, 3, 2), _residual(96, 2), conv(96, 64, 1))
+        self.context = plus_input(nn.Sequential(conv(64, 96), conv(96, 64)))
         self.merge = nn.Sequential(conv(64, 64), conv(64, 48, 1))
         self.head = conv(48, 48)
         self.box = nn.Conv2d(48, 4, 1)
@@ -36,7 +38,7 @@ class Compact(Network):
     def forward(self, images: Tensor) -> list[Tensor]:
         fine = self.fine(images)
         middle = self.middle(fine)
-        middle = self.merge(middle + doubled(self.coarse(middle)))
+        middle = self.merge(middle + doubled(self.context(self.coarse(middle))))
         features = self.head(fine + doubled(middle))
         # As one convolution, since most of the cost is in reading the features.
         weight = torch.cat([self.box.weight, self.score.weight])
@@ -54,6 +56,9 @@ class Compact(Network):
         boxes, _ = self.decode(maps)
         points = _rows(_cell_centres(maps[0]))[0]
         return task_aligned_loss(boxes, _rows(maps[1]), points, _CELL, targets)
+
+    def later_layers(self) -> tuple[str, ...]:
+        return ("context.",)
 
     def class_layers(self) -> dict[str, ClassRows]:
         return {"score": ClassRows(groups=1, shared=0)}

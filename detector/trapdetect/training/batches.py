@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from trapdetect.datasets.augmentation import Augmentation
+from trapdetect.datasets.augmentation import Mixture
 from trapdetect.datasets.crops import Crops
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
@@ -18,16 +18,18 @@ from trapdetect.networks.base import INPUT_SCALE, INPUT_ZERO, Targets
 @dataclass(frozen=True)
 class Batches(Dataset[tuple[Tensor, Targets]]):
     crops: Crops
-    augmentation: Augmentation
+    augmentation: Mixture
+    classes: int
     size: int
     seed: Sequence[int]
 
     def __getitem__(self, step: int) -> tuple[Tensor, Targets]:
         rng = np.random.default_rng([*self.seed, step])
-        return stack([self.crops.draw(rng, self.augmentation) for _ in range(self.size)])
+        samples = [self.crops.draw(rng, self.augmentation) for _ in range(self.size)]
+        return stack(samples, self.classes)
 
 
-def stack(samples: Sequence[Sample]) -> tuple[Tensor, Targets]:
+def stack(samples: Sequence[Sample], classes: int) -> tuple[Tensor, Targets]:
     longest = max(1, *(len(sample.boxes) for sample in samples))
     boxes = np.zeros((len(samples), longest, 4), np.float32)
     class_ids = np.full((len(samples), longest), IGNORE, np.int64)
@@ -35,7 +37,8 @@ def stack(samples: Sequence[Sample]) -> tuple[Tensor, Targets]:
         boxes[row, : len(sample.boxes)] = sample.boxes
         class_ids[row, : len(sample.boxes)] = sample.class_ids
     pixels = torch.as_tensor(np.stack([sample.pixels for sample in samples]))
-    return pixels, Targets(torch.as_tensor(boxes), torch.as_tensor(class_ids))
+    unsaid = [[sample.unsaid.get(own, own) for own in range(classes)] for sample in samples]
+    return pixels, Targets(*map(torch.as_tensor, (boxes, class_ids, unsaid)))
 
 
 def as_input(pixels: Tensor, device: torch.device) -> Tensor:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from trapdetect.boxes import Floats, Indices
-from trapdetect.datasets.labels import IGNORE, Dataset, LabelledPhoto
+from trapdetect.datasets.labels import ANY_INSECT, IGNORE, Dataset, LabelledPhoto
 from trapdetect.detector import Detector
 from trapdetect.errors import DatasetError
 from trapdetect.training.evaluation import (
@@ -20,7 +20,6 @@ from trapdetect.training.evaluation import (
     score,
 )
 
-ANY_INSECT = "insect"
 _LISTED_FROM = 0.03
 
 Watch = Callable[[list[LabelledPhoto]], Iterable[LabelledPhoto]]  # to show progress
@@ -48,6 +47,8 @@ class Exam:
         trials = []
         for photo in watch(dataset.photos):
             found = detector.detect(photo.load(detector.description.scale), min_score=_LISTED_FROM)
+            unboxed = [name for name, instead in photo.unsaid.items() if instead is None]
+            found = found[~np.isin(found.classes, unboxed)[found.class_ids]]
             found = replace(found, classes=classes, class_ids=renumbered[found.class_ids])
             trials.append(Trial(photo.boxes, photo.class_ids(classes), found))
         return cls(classes, dataset.photos, trials)

@@ -3,12 +3,14 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import torch
 
 from trapdetect.choices import Split
 from trapdetect.datasets.crops import Crops
+from trapdetect.datasets.labels import OTHER_INSECT
 from trapdetect.datasets.samples import prepare
 from trapdetect.errors import DatasetError, ModelError
 from trapdetect.training import plots
@@ -69,7 +71,9 @@ def _run(
         "starting weights": f"{first:.6g}",
         "seed": plan.seed,
     }
-    batches = Batches(crops, recipe.augmentation, setup.batch, (plan.seed, team.rank))
+    batches = Batches(
+        crops, recipe.augmentation, len(description.classes), setup.batch, (plan.seed, team.rank)
+    )
     crops_to_probe = _crops(setup, Split.VAL, scratch, watcher) if team.leads else crops
     probe = Probe(crops_to_probe, description.classes)
     return Run(recipe, setup.budget, batches, plan.out / _CHECKPOINT, settings, probe)
@@ -77,9 +81,11 @@ def _run(
 
 def _crops(setup: Setup, split: Split, scratch: Path, watcher: Watcher) -> Crops:
     description, network = setup.description, setup.network
-    photos = watcher.track(setup.splits[split].photos, f"Loading {split}")
-    prepared = (prepare(photo, description.classes, description.scale) for photo in photos)
-    return Crops(prepared, network.crop, network.tiling.border, scratch / split)
+    ready = partial(prepare, classes=description.classes, scale=description.scale)
+    photos = map(ready, watcher.track(setup.splits[split].photos, f"Loading {split}"))
+    donors = map(ready, setup.donors.photos if split is Split.TRAIN else ())
+    other = description.classes.index(OTHER_INSECT) if OTHER_INSECT in description.classes else None
+    return Crops(photos, network.crop, network.tiling.border, scratch / split, donors, other)
 
 
 @contextmanager

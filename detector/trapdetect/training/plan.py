@@ -1,14 +1,16 @@
 """What the user asked for, and the run that it comes to once every default is filled in."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 
 from trapdetect.choices import Architecture, Clustering, Exif, Split
+from trapdetect.datasets.augmentation import Mixture
 from trapdetect.datasets.cards import find_copies
-from trapdetect.datasets.labels import Dataset
+from trapdetect.datasets.labels import OTHER_INSECT, Dataset
+from trapdetect.datasets.merging import merge
 from trapdetect.datasets.reading import read_dataset
 from trapdetect.datasets.splitting import split_by_card
 from trapdetect.description import Description
@@ -29,7 +31,7 @@ _FINE_TUNING_SHARE = 1 / 6  # of the steps that training from nothing takes
 
 @dataclass(frozen=True)
 class Plan:
-    dataset: Path
+    datasets: tuple[Path, ...]
     out: Path
     architecture: Architecture | None = None
     start_from: str | None = None  # a bundled model's name, or a weights file
@@ -42,6 +44,9 @@ class Plan:
     px_per_mm: float | None = None
     exif: Exif | None = None
     seed: int = 0
+    donors: tuple[Path, ...] = ()  # sets whose insects are pasted in as `other_insect`
+    augmentation: Mixture | None = None
+    least_box: tuple[str, float] | None = None  # for a class that was boxed unevenly
 
     def __post_init__(self) -> None:
         if not all(math.isfinite(n or 0) for n in (self.minutes, self.megapixels, self.px_per_mm)):
@@ -56,6 +61,7 @@ class Setup:
     recipe: Recipe
     budget: Budget
     batch: int
+    donors: Dataset
 
 
 def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
@@ -69,8 +75,15 @@ def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
     if plan.backbone and (start or architecture is not EfficientNetPANet):
         raise ModelError("--backbone is for training efficientnet-panet without --from")
 
-    splits = _splits(plan, recipe, watcher)
+    recipe = replace(recipe, augmentation=plan.augmentation or recipe.augmentation)
+    splits = merge([_split(folder, plan, recipe, watcher) for folder in plan.datasets]).splits
+    if plan.least_box:
+        splits[Split.TRAIN] = splits[Split.TRAIN].loosened(*plan.least_box)
     training, classes = splits[Split.TRAIN], splits[Split.TRAIN].classes
+    if any(photo.unsaid for photo in training.photos) and not architecture.partial_labels:
+        raise DatasetError(f"these sets label different classes, which {name} cannot learn from")
+    lent = [p for folder in plan.donors for p in read_dataset(folder, None, watcher.say).photos]
+    donors = Dataset(lent).renamed(lambda _: OTHER_INSECT)
     usual = start.description.scale if start and start.description else recipe.scale
     scale = choose_scale(training, usual, plan.megapixels, plan.px_per_mm)
 
@@ -98,11 +111,11 @@ def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
         + ", ".join(f"{len(part.photos)} {split}" for split, part in splits.items())
     )
     budget = Budget(steps, plan.minutes or math.inf)
-    return Setup(splits, network, description, recipe, budget, plan.batch or effort.batch)
+    return Setup(splits, network, description, recipe, budget, plan.batch or effort.batch, donors)
 
 
-def _splits(plan: Plan, recipe: Recipe, watcher: Watcher) -> dict[Split | None, Dataset]:
-    dataset = read_dataset(plan.dataset, plan.exif, watcher.say)
+def _split(folder: Path, plan: Plan, recipe: Recipe, watcher: Watcher) -> Dataset:
+    dataset = read_dataset(folder, plan.exif, watcher.say)
     for copies in find_copies(dataset.photos):
         a, b = (dataset.photos[index] for index in copies)
         if a.split is not b.split:
@@ -113,7 +126,7 @@ def _splits(plan: Plan, recipe: Recipe, watcher: Watcher) -> dict[Split | None, 
         unsplit = given.pop(None, None)
         if unsplit is None:
             raise DatasetError(
-                f"{plan.dataset} has no photos to train on, only {', '.join(map(str, given))}"
+                f"{folder} has no photos to train on, only {', '.join(map(str, given))}"
             )
         given[Split.TRAIN] = unsplit.assigned([Split.TRAIN] * len(unsplit.photos))
     elif unsplit := given.pop(None, None):
@@ -128,9 +141,7 @@ def _splits(plan: Plan, recipe: Recipe, watcher: Watcher) -> dict[Split | None, 
     learnt = given[Split.TRAIN].classes
     for split, part in given.items():
         if not part.classes and split is not Split.TEST:
-            raise DatasetError(f"{plan.dataset}: no insect is labelled in the {split} photos")
+            raise DatasetError(f"{folder}: no insect is labelled in the {split} photos")
         if unknown := sorted({*part.classes} - {*learnt}):
-            raise DatasetError(
-                f"{plan.dataset}: {', '.join(unknown)} is in {split} but not in train"
-            )
-    return {split: given[split] for split in Split if split in given}
+            raise DatasetError(f"{folder}: {', '.join(unknown)} is in {split} but not in train")
+    return Dataset([photo for part in given.values() for photo in part.photos])

@@ -8,7 +8,7 @@ from trapdetect.datasets.crops import Crops
 from trapdetect.detections import Detections
 from trapdetect.networks.base import Network
 from trapdetect.suppression import suppress
-from trapdetect.training.batches import as_input, stack
+from trapdetect.training.batches import as_input
 from trapdetect.training.evaluation import Trial, score
 
 _PIXELS = 4_000_000
@@ -26,7 +26,7 @@ class Probe:
         device = next(network.parameters()).device
         trials = []
         for sample in self._samples:
-            maps = network(as_input(stack([sample])[0], device))
+            maps = network(as_input(torch.as_tensor(sample.pixels[None]), device))
             boxes, chances = (output[0].cpu().numpy() for output in network.decode(maps))
             scores = chances.max(axis=1)
             seen = Detections(self._classes, boxes, scores, chances.argmax(axis=1), scores > 0)

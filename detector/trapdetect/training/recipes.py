@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from trapdetect.choices import Architecture, Clustering
-from trapdetect.datasets.augmentation import FIELD, PANET, YOLOLITE, Augmentation
+from trapdetect.datasets.augmentation import FIELD, PANET, YOLOLITE, Mixture
 from trapdetect.images import Scale
 
 
@@ -27,13 +27,14 @@ class Effort(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    augmentation: Augmentation
+    augmentation: Mixture
     scale: Scale
     cpu: Effort
     gpu: Effort
     learning_rate: float
     betas: tuple[float, float] = (0.9, 0.999)
     weight_decay: float = 0.0
+    muon: bool = False  # for the kernels, in place of Adam
     frozen: float = 0.0  # the share of the budget for which pretrained early layers stay fixed
     anchors: Clustering | None = None  # how they are fitted; with None the network keeps its own
     split: tuple[int, ...] = (8, 2)  # for a dataset that comes without one
@@ -61,7 +62,13 @@ _YOLOLITE = Recipe(
 
 RECIPES = {
     Architecture.COMPACT: Recipe(
-        FIELD, _CARD, Effort(24_000, 16), Effort(24_000, 16), learning_rate=3e-3, weight_decay=0.05
+        FIELD,
+        _CARD,
+        Effort(24_000, 10),
+        Effort(24_000, 10),
+        learning_rate=3e-3,
+        weight_decay=0.05,
+        muon=True,
     ),
     Architecture.YOLOLITE: _YOLOLITE,
     Architecture.YOLOLITE_SG: _YOLOLITE,

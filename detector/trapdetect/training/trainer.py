@@ -19,6 +19,7 @@ from trapdetect.errors import ModelError
 from trapdetect.networks.base import Network, Targets
 from trapdetect.training.batches import Batches, as_input
 from trapdetect.training.checkpoint import Checkpoint, History
+from trapdetect.training.muon import AdamWithMuon
 from trapdetect.training.recipes import Budget, Recipe
 from trapdetect.training.team import Team
 
@@ -137,6 +138,11 @@ def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
     groups = defaultdict(list)
     for parameter in network.parameters():
         pace = _PRETRAINED_PACE if parameter in pretrained else 1
-        groups[pace, recipe.weight_decay if parameter.ndim > 1 else 0].append(parameter)
-    listed = [{"params": p, "pace": pace, "weight_decay": d} for (pace, d), p in groups.items()]
-    return torch.optim.AdamW(listed, betas=recipe.betas, fused=True)
+        decay = recipe.weight_decay if parameter.ndim > 1 else 0
+        muon = recipe.muon and parameter.ndim > 1 and parameter.shape[-1] == 3
+        groups[pace, decay, muon].append(parameter)
+    listed = [
+        {"params": parameters, "pace": pace, "weight_decay": decay, "muon": muon}
+        for (pace, decay, muon), parameters in groups.items()
+    ]
+    return AdamWithMuon(listed, betas=recipe.betas, fused=not recipe.muon)

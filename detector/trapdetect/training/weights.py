@@ -33,9 +33,7 @@ class Weights:
             file = file.with_name(f"{file.stem.removesuffix('-fp32')}.safetensors")
         tensors, notes = _read(file)
         with torch.device("meta"):
-            fits = (
-                n for n, a in ARCHITECTURES.items() if a(1).state_dict().keys() == tensors.keys()
-            )
+            fits = (name for name, make in ARCHITECTURES.items() if _fit(make(1), tensors))
             if (architecture := next(fits, None)) is None:
                 raise ModelError(f"{file} does not hold the weights of any of our architectures")
         described = notes.get(METADATA_KEY)
@@ -44,7 +42,7 @@ class Weights:
     def give_to(self, network: Network, classes: tuple[str, ...]) -> None:
         """A class keeps its own outputs if it had any, and otherwise starts as the mean class."""
         known = self.description.classes if self.description else ()
-        state = dict(self.tensors)
+        state = network.state_dict() | self.tensors
         for name, (groups, shared) in network.class_layers().items():
             for key in f"{name}.weight", f"{name}.bias":
                 old = torch.unflatten(state[key], 0, (groups, -1))
@@ -57,6 +55,11 @@ class Weights:
             network.load_state_dict(state)
         except RuntimeError:
             raise ModelError(f"these weights do not fit {self.architecture}") from None
+
+
+def _fit(network: Network, tensors: dict[str, Tensor]) -> bool:
+    unmatched = network.state_dict().keys() ^ tensors.keys()
+    return all(key.startswith(network.later_layers()) for key in unmatched)
 
 
 def save_weights(network: Network, description: Description, file: Path) -> None:

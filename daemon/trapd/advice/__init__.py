@@ -1,0 +1,1 @@
+"""From a trap's record to alerts and forecasts, on a lone trap and on a hub alike."""
