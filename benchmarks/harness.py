@@ -9,10 +9,12 @@ from pathlib import Path
 
 from trapd.config.loading import parse_config
 from trapd.devices.jpeg import encode
+from trapd.markup import Markup
 from trapd.mqtt.messages import Summary
 from trapd.service.opening import outfit_of
 from trapd.service.requests import Ingest
 from trapd.service.trap import Trap
+from trapd.store import reviews
 from trapd.store.database import Database
 from trapd.worker.bench import Bench
 from trapdetect import Detector
@@ -22,8 +24,8 @@ START = datetime(2024, 6, 3, 20, tzinfo=UTC)
 
 
 class FedTrap:
-    def __init__(self, trap: Trap, every: timedelta) -> None:
-        self.trap, self.every = trap, every
+    def __init__(self, trap: Trap, database: Database, every: timedelta) -> None:
+        self.trap, self.database, self.every = trap, database, every
         self.summaries: list[Summary] = []
 
     def show(self, picture: Pixels | bytes) -> Summary:
@@ -36,6 +38,11 @@ class FedTrap:
         assert reply.summary, reply.error
         self.summaries.append(reply.summary)
         return reply.summary
+
+    @property
+    def markup(self) -> Markup:
+        with self.database.reading() as sql:
+            return reviews.markup_of(sql, reviews.marked_cards(sql, 1)[0].card)
 
     @property
     def total(self) -> int:
@@ -59,7 +66,7 @@ def fed_trap(
             closing(Database(Path(folder))) as database,
             closing(Trap(config, database, Bench(outfit_of(config)))) as trap,
         ):
-            yield FedTrap(trap, every)
+            yield FedTrap(trap, database, every)
 
 
 def float_model(bundled: str, folder: Path) -> Path:

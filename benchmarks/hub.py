@@ -39,7 +39,8 @@ def store_the_past(store: HubStore, past: list[Summary], traps: list[str]) -> No
             "INSERT INTO streams (trap, name, last, held) VALUES (?, 'simulated', ?, ?)", rows
         )
         sql.execute(
-            f"INSERT INTO captures (id, trap, {columns}) SELECT c.id + {shift}, streams.trap, {columns}"
+            f"INSERT INTO captures (id, trap, {columns})"
+            f" SELECT c.id + {shift}, streams.trap, {columns}"
             f" FROM streams CROSS JOIN captures c WHERE streams.id > 1 AND c.id < {2 * SEQS}"
         )
         sql.execute(
@@ -107,9 +108,8 @@ def main(kind: str, count: int, days: int, workers: int, folder: Path) -> None:
         rules = timed(lambda: wait_for(lambda: not ask(store, unseen), "the rules", 300))
         print(f"the rules had been applied to all {count} traps {rules:.1f} s later")
         print(f"{total:,} summaries are stored")
-        print(
-            f"the first page, which starts the dashboard: {timed(partial(fetch, f'http://{HOST}:{port}/')):.2f} s"
-        )
+        first = timed(partial(fetch, f"http://{HOST}:{port}/"))
+        print(f"the first page, which starts the dashboard: {first:.2f} s")
         for page in "/", f"/traps/{traps[-1]}?days=365", "/api/traps", "/metrics":
             print(f"{page:32}{timed(partial(fetch, f'http://{HOST}:{port}{page}'), runs=9):.3f} s")
         if kind == "sqlite":

@@ -94,7 +94,7 @@ class Subscriber:
             CallbackAPIVersion.VERSION2, name, False, protocol=MQTTProtocolVersion.MQTTv311
         )
         self._client.reconnect_delay_set(1, 1)
-        self._client.on_connect = lambda client, *_: client.subscribe("trapwatch/#", qos=1)
+        self._client.on_connect = lambda client, *_: client.subscribe("#", qos=1)
         self._client.on_subscribe = lambda *_: subscribed.set()
         self._client.on_message = lambda _client, _data, message: self._receive(message)
         if prepare:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.scenes import jpeg
+from tests.support.scenes import jpeg, only_flies
+from trapd.agronomy.report import add_up
+from trapd.service.wording import describe_counts
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,7 +30,7 @@ def test_a_wheel_and_a_git_url_each_work_outside_the_checkout_without_torch(tmp_
     for number, source in enumerate([next(tmp_path.glob("*.whl")), f"git+{ROOT.as_uri()}"]):
         run(pip, "install", "--no-compile", source, cwd=tmp_path)
         found = json.loads(run(trapctl, "detect", "card.jpg", "--json", cwd=tmp_path))
-        assert found["counts"] == {"insect": 7}
+        assert found["counts"] == only_flies(7)
         configured = trapctl, "--config", tmp_path / f"{number}/trap.toml"
         run(*configured, "init", "--camera", "simulated", cwd=tmp_path)
         assert json.loads(run(*configured, "capture", "--json", cwd=tmp_path))["seq"] == 1
@@ -36,15 +38,9 @@ def test_a_wheel_and_a_git_url_each_work_outside_the_checkout_without_torch(tmp_
         run(pip, "uninstall", "--yes", "trapwatch")
 
 
-def test_the_demo_on_the_simulated_trap():
-    shown = run(sys.executable, "-m", "scripts.demo")
-    assert "SQLite agree" in shown
-    assert "all well" in shown
-
-
 def test_the_demo_on_real_cards_delivers_each_in_full(data, detector):
     folder = data / "yellow-cards/val"
-    counts = [len(detector.detect(photo)) for photo in folder.glob("*.jpg")]
+    counts = [detector.detect(photo).counts for photo in folder.glob("*.jpg")]
     shown = run(sys.executable, "-m", "scripts.demo", folder)
-    assert f"subscriber  {len(counts)} summaries, {sum(counts)} insect" in shown
-    assert "SQLite agree" in shown
+    assert f"subscriber  {len(counts)} summaries, {describe_counts(add_up(counts))}" in shown
+    assert ("SQLite agree" in shown, "all well" in shown, "shows 6 traps" in shown) == (True,) * 3

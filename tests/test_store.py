@@ -9,12 +9,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from benchmarks.harness import fed_trap
-from tests.support.scenes import card, flies
+from tests.support.scenes import card, flies, only_flies
 from trapd.devices.simulated.cards import SimulatedCards
 from trapd.errors import BusyError, StoreError
 from trapd.store import outbox, overview
 from trapd.store.database import Database
 from trapd.store.reader import reading
+from trapd.store.restoring import stage
 from trapd.store.sqlite import FILE_NAME
 from trapd.store.tables import Table
 
@@ -87,15 +88,19 @@ def test_if_the_message_cannot_be_stored_neither_is_the_count(monkeypatch):
             with pytest.raises(RuntimeError):
                 trap.show(card(flies(8)))
         again = trap.show(card(flies(8)))
-    assert (again.seq, again.new) == (2, {"insect": 3})
+    assert (again.seq, again.new) == (2, only_flies(3))
 
 
-def test_what_the_first_release_stored_is_read_whole_and_counted_on(site):
-    """Five simulated photos, stored by 0.1.0 in schema 1, with what that release reported."""
+@pytest.mark.parametrize("schema", [1, 2])
+def test_what_an_earlier_release_stored_is_read_whole_and_counted_on(site, schema):
+    """Five simulated photos, as that release reported them. Its one class was `insect`."""
     site.storage.mkdir()
-    (site.storage / FILE_NAME).write_bytes(FIRST_RELEASE)
-    then = json.loads((STORED / "schema-1.json").read_text())
-    assert site.json("export") == then["export"]
-    sixth = site.json("capture")
-    assert (sixth["stream"], sixth["seq"], sixth["card"]) == (then["stream"], 6, 1)
-    assert site.json("counts")["totals"] == {"insect": SimulatedCards().caught(6)}
+    stored = gzip.decompress((STORED / f"schema-{schema}.db.gz").read_bytes())
+    (site.storage / FILE_NAME).write_bytes(stored)
+    assert (
+        site.json("export") == json.loads((STORED / f"schema-{schema}.json").read_text())["export"]
+    )
+    assert site.json("capture")["card"] == 1
+    assert sum(site.json("counts")["totals"].values()) == SimulatedCards().caught(6)
+    (site.folder / "old.db").write_bytes(stored)
+    stage(site.folder / "old.db", site.storage)

@@ -19,7 +19,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Markup:
-    classes: tuple[str, ...]
+    classes: tuple[str, ...]  # the model's; a person may name others
     region: Box  # the part of the photo that was searched
     marks: list[Mark]
 

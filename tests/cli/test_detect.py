@@ -3,7 +3,7 @@ import os
 
 import cv2
 
-from tests.support.scenes import jpeg
+from tests.support.scenes import jpeg, only_flies
 
 
 def test_a_line_for_each_image_and_bad_ones_do_not_stop_the_rest(site):
@@ -11,7 +11,7 @@ def test_a_line_for_each_image_and_bad_ones_do_not_stop_the_rest(site):
         (site.photos / name).write_bytes(content)
     done = site.run("detect", "photos", "absent.jpg", "--json", status=1)
     empty, good, text, absent = map(json.loads, done.stdout.splitlines())
-    assert (good["image"], good["counts"]) == ("photos/b.jpg", {"insect": 4})
+    assert (good["image"], good["counts"]) == ("photos/b.jpg", only_flies(4))
     assert good["detections"][0].keys() == {"class", "score", "box", "counted"}
     assert good["seconds"] > 0
     for result, cause in (empty, "empty"), (text, "not a JPEG"), (absent, "No such file"):

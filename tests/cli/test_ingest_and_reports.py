@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.support.scenes import card, flies, jpeg
+from tests.support.scenes import card, flies, jpeg, only_flies
 from trapd.cli.export import _as_text
 from trapd.devices.jpeg import encode
 
@@ -34,12 +34,12 @@ def season(site):
 def test_ingesting_twice_or_the_traps_own_photos_adds_nothing(season):
     for folder in "photos", "data/photos":
         assert season.json("ingest", folder)["known"] == 6
-    assert (season.status()["captures"], season.json("counts")["totals"]) == (6, {"insect": 18})
+    assert (season.status()["captures"], season.json("counts")["totals"]) == (6, only_flies(18))
 
 
 def test_counts_show_gaps_and_apply_adjustments_to_their_own_day(season):
     rows = season.json("counts")["rows"]
-    assert [row["catch"] and row["catch"]["insect"] for row in rows] == [
+    assert [row["catch"] and row["catch"]["other_insect"] for row in rows] == [
         4,
         2,
         0,
@@ -47,11 +47,11 @@ def test_counts_show_gaps_and_apply_adjustments_to_their_own_day(season):
         10,
         2,
     ]
-    rates = [row["per_trap_day"] and row["per_trap_day"]["insect"] for row in rows]
+    rates = [row["per_trap_day"] and row["per_trap_day"]["other_insect"] for row in rows]
     assert rates == [None, 2, 0, *[None] * 6, 2]
-    assert season.json("counts", "--since", "2024-06-02", "--until", "2024/6/3")["totals"] == {
-        "insect": 2
-    }
+    assert season.json("counts", "--since", "2024-06-02", "--until", "2024/6/3")[
+        "totals"
+    ] == only_flies(2)
     shown = season.run("counts").stdout
     assert all(text in shown for text in ("gap: 1 unusable", "gap: no photos", "█"))
     assert "year first" in season.run("counts", "--since", "01/06/2024", status=2).stderr
@@ -75,7 +75,7 @@ def test_older_photos_of_a_card_already_counted_add_nothing(season):
     put(season, {"20240611_120000.jpg": 19}, "newer")
     season.run("ingest", "newer")
     cards = season.json("counts", "--by", "card")["rows"]
-    assert [row["catch"]["insect"] for row in cards] == [9, 19]
+    assert [row["catch"]["other_insect"] for row in cards] == [9, 19]
 
 
 def test_bad_and_undated_photos_are_named_and_the_rest_go_in(site):
@@ -114,4 +114,4 @@ def test_schedule_lists_photos_and_the_lamp(site):
 def test_a_late_photo_of_another_card_from_the_same_days_is_counted(season):
     (season.photos / "20240605_120000.jpg").write_bytes(jpeg(9, seed=5))
     season.run("ingest", "photos")
-    assert season.json("counts")["totals"] == {"insect": 18 + 9}
+    assert season.json("counts")["totals"] == only_flies(18 + 9)

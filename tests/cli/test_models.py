@@ -9,6 +9,7 @@ from trapdetect import Detector, ModelError
 from trapdetect.runtime import BUNDLED
 
 GOOD = (BUNDLED / "sticky-card.onnx").read_bytes()
+MINE = ["aphid", "gnat", "thrips", "whitefly"]
 
 
 def redescribed(checksum=True, **changes):
@@ -26,7 +27,7 @@ def with_a_bit_flipped():
 
 
 def test_an_installed_model_is_listed_and_used_by_its_name(site):
-    (site.folder / "my-pests.onnx").write_bytes(redescribed(name="my-pests", classes=["thrips"]))
+    (site.folder / "my-pests.onnx").write_bytes(redescribed(name="my-pests", classes=MINE))
     assert 'model = "my-pests"' in site.run("model", "install", "my-pests.onnx").stdout
     (site.folder / "my-pests.onnx").write_bytes(GOOD)
     assert "--replace" in site.run("model", "install", "my-pests.onnx", status=1).stderr
@@ -42,7 +43,7 @@ def test_an_installed_model_is_listed_and_used_by_its_name(site):
     assert listed["my-pests"] == ("installed", True)
     assert listed["sticky-card-csg"] == ("bundled", False)
     assert "thrips from a score of" in site.run("model", "info", "my-pests").stdout
-    assert list(site.json("capture")["present"]) == ["thrips"]
+    assert list(site.json("capture")["present"]) == MINE
 
 
 def test_a_damaged_model_is_not_installed(site):
@@ -59,7 +60,7 @@ def test_a_damaged_model_is_not_installed(site):
         ((BUNDLED / "sticky-card.safetensors").read_bytes(), "give the .onnx file"),
         (redescribed(format=3), "needs a newer Trapwatch"),
         (redescribed(classes=["a", "b"], thresholds=[0.5, 0.5]), "not what its description says"),
-        (redescribed(classes=["\x1b[2J"]), "classes need plain names"),
+        (redescribed(classes=["\x1b[2J", *MINE[1:]]), "classes need plain names"),
     ],
     ids=range(6),
 )
@@ -70,6 +71,12 @@ def test_a_damaged_or_foreign_file_is_refused_with_the_reason(tmp_path, content,
 
 
 def test_a_format_1_file_without_a_checksum_opens(tmp_path):
-    tiling = {"stride": 32, "tile": 2560, "margin": 192}
+    tiling = {"stride": 32, "tile": 2560, "margin": 256}
     (tmp_path / "old.onnx").write_bytes(redescribed(checksum=False, format=1, tiling=tiling))
     assert Detector(tmp_path / "old.onnx").description == Detector().description
+
+
+def test_bench_times_every_size_and_a_cold_start(site):
+    (result,) = site.json("bench", "--model", "light-sheet", "--runs", "1")["models"]
+    assert list(result["seconds"]["1"]) == ["0.3", "3.1", "12.6", "18.0"]
+    assert 20 < result["cold_start"]["megabytes"] <= 200

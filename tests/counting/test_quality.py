@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import catch, fed_trap
-from tests.support.scenes import card, flies, moths, sheet, with_leaf
+from tests.support.scenes import card, flies, moths, only_flies, sheet, with_leaf
 from trapd.devices.simulated import weather
 
 SPOILERS = [
@@ -85,7 +85,7 @@ def test_what_a_haze_hid_in_the_first_photo_is_counted_as_undated_when_it_lifts(
         hazy, clear = trap.show(weather.fog(real, 0.75)), trap.show(real)
     assert catch(hazy) < 0.9 * len(detector.detect(real))
     assert trap.total == pytest.approx(len(detector.detect(real)), rel=0.05)
-    assert clear.new["insect"] <= 2
+    assert clear.new["other_insect"] <= 2
 
 
 def test_a_bright_white_board_is_not_burnt_out(data):
@@ -101,7 +101,7 @@ def test_a_leaf_in_the_first_photo_neither_blocks_a_clean_card_nor_brings_a_spik
     for uncovered in card([]), real:
         with fed_trap() as trap:
             trap.show(with_leaf(uncovered, 1))
-            assert trap.show(uncovered).new == {"insect": 0}
+            assert trap.show(uncovered).new == only_flies(0)
 
 
 def test_a_whiteout_on_a_light_sheet_is_no_data_and_passes():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import catch, fed_trap
-from tests.support.scenes import card, flies, with_leaf
+from tests.support.scenes import card, flies, only_flies, with_leaf
 from trapd.devices.simulated import weather
 from trapd.devices.simulated.drawing import Insect
 from trapd.service.requests import NewCard
@@ -27,9 +27,9 @@ def cards_of(trap):
 
 def test_what_was_there_is_undated_and_what_lands_is_new(trap):
     first, second, third = (trap.show(card(flies(count))) for count in (12, 15, 15))
-    assert (first.undated, first.new) == ({"insect": 12}, {"insect": 0})
-    assert (second.undated, second.new) == ({"insect": 0}, {"insect": 3})
-    assert (catch(third), third.present) == (0, {"insect": 15})
+    assert (first.undated, first.new) == (only_flies(12), only_flies(0))
+    assert (second.undated, second.new) == (only_flies(0), only_flies(3))
+    assert (catch(third), third.present) == (0, only_flies(15))
     assert (first.watched_from, second.watched_from) == (None, first.time)
 
 
@@ -59,7 +59,7 @@ def test_a_card_that_slips_under_a_fixed_frame_is_the_same_card(trap):
 def test_a_changed_card_is_noticed_however_like_the_last(trap, before, after):
     trap.show(card(flies(before)))
     changed = trap.show(card(flies(after, seed=1)))
-    assert (changed.card, changed.undated, changed.quality) == (2, {"insect": after}, "good")
+    assert (changed.card, changed.undated, changed.quality) == (2, only_flies(after), "good")
     assert (changed.watched_from, trap.total) == (None, before + after)
 
 
@@ -84,7 +84,7 @@ def test_a_slug_that_crosses_the_card_is_no_catch(trap, count):
     for step in range(5):
         picture = card(flies(count))
         cv2.ellipse(picture, (300 + 330 * step, 700), (130, 35), 20, 0, 360, (25, 40, 50), -1)
-        assert trap.show(picture).new == {"insect": 0}
+        assert trap.show(picture).new == only_flies(0)
     trap.show(card(flies(count)))
     assert (trap.total, set(cards_of(trap))) == (count, {1})
 
@@ -107,12 +107,12 @@ def test_insects_that_struggle_fade_or_are_eaten_stay_counted_once(trap):
     for left in np.linspace(1, 0.05, 8):
         last = trap.show(cv2.addWeighted(card(insects[:-1]), left, card(insects[:-3]), 1 - left, 0))
     assert (trap.total, set(cards_of(trap))) == (12, {1})
-    assert last.present["insect"] <= 11
+    assert last.present["other_insect"] <= 11
 
 
 def test_insects_behind_a_small_leaf_are_not_caught_again(trap):
     for picture in card(flies(30)), with_leaf(card(flies(30)), 0.27), card(flies(30)):
-        assert trap.show(picture).present == {"insect": 30}
+        assert trap.show(picture).present == only_flies(30)
     assert (trap.total, cards_of(trap)) == (30, [1, 1, 1])
 
 

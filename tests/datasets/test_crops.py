@@ -9,6 +9,7 @@ from trapdetect.datasets.augmentation import FIELD, PANET, PLAIN, YOLOLITE, Augm
 from trapdetect.datasets.crops import Crops
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
+from trapdetect.datasets.staging import Staging
 from trapdetect.lighting import PAPER
 
 
@@ -29,7 +30,8 @@ def crops(tmp_path_factory):
 
 @given(st.sampled_from([PLAIN, FIELD, YOLOLITE, PANET]), st.integers(0, 1000))
 def test_boxes_stay_tight_around_their_insects_through_every_warp(crops, way, seed):
-    crop = crops.draw(np.random.default_rng(seed), Augmentation(way.warp, mosaic=way.mosaic))
+    geometry = tuple(Augmentation(each.warp, mosaic=each.mosaic) for each in way)
+    crop = crops.draw(np.random.default_rng(seed), geometry)
     assert crop.pixels.shape == (416, 416, 3)
     dark = crop.pixels[..., 0] < PAPER / 2
     for box in crop.boxes[crop.class_ids != IGNORE]:
@@ -41,11 +43,24 @@ def test_boxes_stay_tight_around_their_insects_through_every_warp(crops, way, se
     assert not dark.any()
 
 
+@given(st.integers(0, 1000))
+def test_a_pasted_insect_is_boxed_tightly_at_any_angle_and_covers_no_other(crops, seed):
+    crop = crops.draw(
+        np.random.default_rng(seed), (Augmentation(staging=Staging(6, (0.7, 2), overlap=0)),)
+    )
+    dark = (crop.pixels[..., 0] < PAPER / 2).astype(np.uint8)
+    x, y, width, height = cv2.connectedComponentsWithStats(dark)[2][1:, :4].T
+    blobs = np.column_stack([x, y, x + width, y + height])
+    whole = crop.boxes[crop.class_ids != IGNORE]
+    assert (iou(whole[:, None], blobs).max(axis=1, initial=0) > 0.75).all()
+    assert len(blobs) <= len(crop.boxes)
+
+
 def test_an_insect_that_cutout_hides_is_ignored():
     grid = np.mgrid[0:416:13, 0:416:13].reshape(2, -1).T
     boxes = np.hstack([grid, grid + 10]).astype(np.float32)
     whole = Sample(np.full((416, 416, 3), PAPER, np.uint8), boxes, np.zeros(len(boxes), np.intp))
-    cut = YOLOLITE.retouch(whole, np.random.default_rng(0))
+    cut = YOLOLITE[0].retouch(whole, np.random.default_rng(0))
     hidden = [(cut.pixels[y : y + 10, x : x + 10] == 0).mean() for x, y in grid]
     assert max(hidden) == 1
     assert (cut.class_ids[np.greater(hidden, 0.5)] == IGNORE).all()

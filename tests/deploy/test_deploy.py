@@ -16,11 +16,11 @@ from tests.support.site import SELDOM, SIMULATED, TRAPCTL, Site, mqtt
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("solar", [False, True])
-def test_systemd_accepts_the_unit_and_finds_it_little_exposed(tmp_path, solar):
+@pytest.mark.parametrize(("name", "solar"), [("", False), ("", True), ("-hub", False)])
+def test_systemd_accepts_the_unit_and_finds_it_little_exposed(tmp_path, name, solar):
     if not shutil.which("systemd-analyze"):
         pytest.skip("needs systemd-analyze")
-    text = (ROOT / "systemd/trapwatch.service").read_text().replace("/usr/local", sys.prefix)
+    text = (ROOT / f"systemd/trapwatch{name}.service").read_text().replace("/usr/local", sys.prefix)
     unit = tmp_path / "trapwatch.service"
     unit.write_text(text + solar * (ROOT / "deploy/solar/solar.conf").read_text())
     for check in (

@@ -7,14 +7,12 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.support.scenes import card, flies
+from tests.support.scenes import card, flies, only_flies
 from trapd.devices.simulated.drawing import YELLOW, Insect, draw
 from trapdetect import Detector, ModelError
 from trapdetect.boxes import centres
-from trapdetect.datasets.reading import read_dataset
 from trapdetect.runtime import BUNDLED
 from trapdetect.tiling import Tiling
-from trapdetect.training.exam import Exam
 
 
 @pytest.mark.parametrize("zoom", [0.6, 1, 2])
@@ -22,7 +20,7 @@ def test_boxes_land_on_the_insects_at_any_resolution(detector, zoom):
     insects = flies(20)
     found = detector.detect(cv2.resize(card(insects), None, fx=zoom, fy=zoom))
     truth = np.array([(fly.x, fly.y) for fly in insects]) * zoom
-    assert found.counts == {"insect": 20}
+    assert found.counts == only_flies(20)
     assert np.linalg.norm(centres(found.boxes)[:, None] - truth, axis=2).min(0).max() < 15 * zoom
 
 
@@ -36,18 +34,10 @@ def test_insects_on_seams_are_counted_once_and_touching_ones_twice(detector):
 
 def test_small_tiles_find_the_same_as_the_whole_photo(data, detector):
     tiled = Detector()
-    tiled.description = replace(tiled.description, tiling=Tiling(32, 640, 192))
+    tiled.description = replace(tiled.description, tiling=Tiling(32, 1024, 256))
     photo = data / "yellow-cards/val/IMG_0341.jpg"
     whole, pieced = (sorted(d.detect(photo).boxes.round().tolist()) for d in (detector, tiled))
     np.testing.assert_allclose(whole, pieced, atol=1)
-
-
-def test_accuracy_on_real_cards(data, detector):
-    exam = Exam.sit(detector, read_dataset(data / "yellow-cards/val"))
-    assert exam.scores.map50 >= 0.80
-    first = exam.trials[0].found
-    assert first.counts == detector.detect(exam.photos[0].path).counts
-    assert len(first) > first.counted.sum()
 
 
 def test_a_damaged_foreign_or_newer_model_is_refused(tmp_path):

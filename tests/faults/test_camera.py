@@ -9,7 +9,7 @@ import pytest
 
 from scripts.loopback import wait_for
 from tests.support import processes
-from tests.support.scenes import card, flies, with_leaf
+from tests.support.scenes import card, flies, only_flies, with_leaf
 from tests.support.site import EVERY_SECOND, FOLDER, SELDOM
 from trapd.devices.jpeg import encode
 from trapd.devices.simulated.drawing import Insect
@@ -89,4 +89,4 @@ def test_bad_weather_a_bump_a_slug_and_an_unannounced_card_through_the_real_daem
         summary = ask_daemon(site.storage, Capture()).summary
         assert (summary.quality, summary.new is None) == (quality, quality != "good")
     rows = site.json("counts", "--by", "card")["rows"]
-    assert [row["catch"] for row in rows] == [{"insect": 12}, {"insect": 5}]
+    assert [row["catch"] for row in rows] == [only_flies(12), only_flies(5)]

@@ -33,7 +33,7 @@ def test_times_are_repaired_on_the_trap_and_at_the_subscriber(site, broker, farm
     hours = [(time - first) / timedelta(hours=1) for time in times(site)]
     assert hours == pytest.approx([0, 1, *[1] * steps, 2], abs=0.02)
     (row,) = site.json("counts")["rows"]
-    assert farm.by_day(site.zone) == {"2027-06-01": row["catch"]["insect"]}
+    assert farm.by_day(site.zone) == {"2027-06-01": row["catch"]["other_insect"]}
     assert row["watched_days"] == pytest.approx(2 / 24, abs=0.002)
 
 

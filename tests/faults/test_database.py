@@ -4,15 +4,19 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 from scripts.loopback import wait_for
-from tests.support.scenes import jpeg
+from tests.support.scenes import jpeg, only_flies
 from tests.support.site import FOLDER, SELDOM, mqtt
-from trapd.store import outbox
+from trapd.config import load_config
+from trapd.farm import farm_of
+from trapd.service.requests import Review
+from trapd.store import outbox, reviews
 from trapd.store.database import Database
 from trapd.store.restoring import mended, stage
 
@@ -57,6 +61,21 @@ DAMAGE = {
 }
 
 
+def test_a_review_and_the_log_outlast_the_database(site):
+    site.run("capture")
+    trap = farm_of(load_config(site.folder / "trapwatch.toml"))
+    with trap.reading() as sql:
+        (card,), markup = reviews.marked_cards(sql), reviews.markup_of(sql, 1)
+    doubted = replace(markup, marks=[mark._replace(name=None) for mark in markup.marks]).to_json()
+    assert trap.ask(Review(photo=card.photo), doubted.encode()).count < 0
+    site.run("log", "add", "spray", "soap")
+    DAMAGE["emptied"](site.storage / "trapwatch.db")
+
+    assert trap.ask(Review(photo=card.photo), doubted.encode()).count == 0
+    assert site.json("counts")["totals"] == only_flies(0)
+    assert [entry["subject"] for entry in site.json("log", "list")["log"]] == ["soap"]
+
+
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_database_is_set_aside_and_nothing_is_counted_twice(trap, farm, damage):
     started(trap, farm)
@@ -69,8 +88,8 @@ def test_a_damaged_database_is_set_aside_and_nothing_is_counted_twice(trap, farm
 
     trap.start()
     third = capture(trap, farm)
-    assert (third["seq"], third["new"]) == (1, {"insect": 3})
-    assert farm.totals == trap.json("counts")["totals"] == {"insect": 9}
+    assert (third["seq"], third["new"]) == (1, only_flies(3))
+    assert farm.totals == trap.json("counts")["totals"] == only_flies(9)
     assert (trap.storage / "set-aside/damaged-1/trapwatch.db").read_bytes() == damaged
     (problem,) = trap.status()["problems"]
     assert "was restored. Later captures rebuilt from their summaries: 1. Missing: no" in problem
@@ -86,7 +105,7 @@ def test_damage_under_a_running_daemon_with_a_bad_backup_too(trap, farm):
     assert "damaged" in trap.run("capture", status=1).stderr
     trap.wait_for_log("from their summaries: 2")
     capture(trap, farm)
-    assert farm.totals == trap.json("counts")["totals"] == {"insect": 9}
+    assert farm.totals == trap.json("counts")["totals"] == only_flies(9)
     assert "There was no sound backup" in trap.status()["problems"][0]
 
 
@@ -97,7 +116,7 @@ def test_an_offline_trap_loses_no_summary_with_its_database_and_a_photo(trap, fa
     trap.start()
     capture(trap, farm)
     assert farm.summaries[:3] == taken
-    assert farm.totals == trap.json("counts")["totals"] == {"insect": 12}
+    assert farm.totals == trap.json("counts")["totals"] == only_flies(12)
 
 
 @pytest.mark.parametrize("renames", range(4))
@@ -133,7 +152,7 @@ def test_a_card_whose_memory_has_rotted_is_not_counted_again(trap):
     with closing(sqlite3.connect(trap.storage / "trapwatch.db")) as database, database:
         (memory,) = database.execute("SELECT memory FROM cards").fetchone()
         database.execute("UPDATE cards SET memory = ?", [memory[:900] + b"rot" + memory[903:]])
-    assert [trap.json("capture")["new"] for _ in range(2)] == [{"insect": 0}, {"insect": 3}]
+    assert [trap.json("capture")["new"] for _ in range(2)] == [only_flies(0), only_flies(3)]
 
 
 def test_a_restore_under_the_daemon_keeps_unsent_summaries_and_repeats_no_catch(trap, broker, farm):
@@ -146,7 +165,7 @@ def test_a_restore_under_the_daemon_keeps_unsent_summaries_and_repeats_no_catch(
     assert trap.json("restore", "copy.db")["captures"] == 3
     broker.start()
     assert capture(trap, farm)["stream"] != old["stream"]
-    assert (farm.totals, farm.clashes) == (trap.json("counts")["totals"], 0) == ({"insect": 12}, 0)
+    assert (farm.totals, farm.clashes) == (trap.json("counts")["totals"], 0) == (only_flies(12), 0)
 
 
 @pytest.mark.parametrize("started_first", [False, True])
@@ -160,13 +179,13 @@ def test_a_restore_onto_a_new_sd_card_reports_no_old_insect_again(trap, farm, st
     (trap.photos / "2.jpg").rename(trap.photos / "2-again.jpg")
     if started_first:
         trap.start()
-        wait_for(lambda: farm.totals == {"insect": 12}, "the card to be counted afresh")
+        wait_for(lambda: farm.totals == only_flies(12), "the card to be counted afresh")
     trap.run("restore", "copy.db")
     if not started_first:
         trap.start()
-        assert capture(trap, farm)["new"] == {"insect": 0}
+        assert capture(trap, farm)["new"] == only_flies(0)
     capture(trap, farm)
-    assert farm.totals == {"insect": 9}
+    assert farm.totals == only_flies(9)
 
 
 def test_what_is_no_sound_backup_is_refused_and_changes_nothing(trap):

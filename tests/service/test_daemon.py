@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.scenes import card, flies, jpeg
+from tests.support.scenes import card, flies, jpeg, only_flies
 from tests.support.site import EVERY_SECOND, FOLDER, SELDOM, SIMULATED
 from trapd.devices.jpeg import encode
 
@@ -44,7 +44,7 @@ def test_bad_files_are_named_once_and_the_rest_are_taken_once_across_restarts(si
     (site.photos / "3.jpg").write_bytes(jpeg(6))
     site.start()
     site.wait_for_log("waiting for more", times=2)
-    assert site.json("counts")["totals"] == {"insect": 6}
+    assert site.json("counts")["totals"] == only_flies(6)
     with closing(sqlite3.connect(site.storage / "trapwatch.db")) as database:
         stored = database.execute("SELECT origin, photo, digest FROM captures").fetchall()
     assert [origin for origin, *_ in stored] == ["1.jpg", "4.jpg", "3.jpg"]

@@ -2,11 +2,14 @@
 
 import json
 import math
+import subprocess
+import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 from benchmarks.endurance import farm
-from scripts.loopback import Subscriber, wait_for
+from scripts.loopback import HOST, Subscriber, wait_for
 from tests.support.site import SELDOM, SIMULATED, mqtt
 
 
@@ -58,3 +61,18 @@ def test_a_summary_that_the_acl_refuses_stays_queued(site, broker):
         broker.close()
         broker.start()
         wait_for(lambda: subscriber.summaries, "the summary, once it is allowed")
+
+
+def test_the_manuals_subscriber_counts_a_repeated_summary_once(broker, farm):
+    manual = (Path(__file__).parents[2] / "docs/mqtt.md").read_text()
+    program = manual.split("```python")[1].split("```")[0]
+    program = program.replace("farm.local", HOST).replace("1883", str(broker.port))
+    said = {"trap": "a", "stream": "s", "seq": 1, "new": {"fly": 3}, "undated": None}
+    summary = json.dumps(said | {"adjustments": [{"count": -1}]})
+    farm.publish("trapwatch/a/summary", summary, retain=True)
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as subscriber:
+        first = subscriber.stdout.readline()
+        farm.publish("trapwatch/a/summary", summary)
+        second = subscriber.stdout.readline()
+        subscriber.kill()
+    assert first == second == b"2 insects\n"

@@ -18,6 +18,11 @@ def flies(count, seed=0, **looks):
     ]
 
 
+def only_flies(count):
+    """What the default model makes of so many simulated flies."""
+    return {"macrolophus": 0, "nesidiocoris": 0, "other_insect": count, "whitefly": 0}
+
+
 def moths(count, seed=0):
     return flies(count, seed, moth=True, length=95)
 

@@ -21,6 +21,7 @@ def mqtt(url, *settings):
 
 
 class Site:
+    command, ready = ("run",), "is running"
     zone = ZoneInfo("Europe/Amsterdam")
 
     def __init__(self, folder):
@@ -56,14 +57,16 @@ class Site:
 
     def launch(self):
         with (self.folder / "log").open("a") as log:
-            daemon = subprocess.Popen([TRAPCTL, "run"], cwd=self.folder, env=self.env, stderr=log)
+            daemon = subprocess.Popen(
+                [TRAPCTL, *self.command], cwd=self.folder, env=self.env, stderr=log
+            )
         self.daemons.append(daemon)
         return daemon
 
     def start(self):
-        starts = self.log.count("is running")
+        starts = self.log.count(self.ready)
         daemon = self.launch()
-        wait_for(lambda: self.log.count("is running") > starts or daemon.poll(), "the daemon")
+        wait_for(lambda: self.log.count(self.ready) > starts or daemon.poll(), "the daemon")
         assert daemon.poll() is None, self.log
         return daemon
 

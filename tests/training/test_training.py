@@ -32,7 +32,7 @@ def plan(tmp_path, monkeypatch):
     monkeypatch.setattr(probe, "_PIXELS", 416**2)
     monkeypatch.setattr(finishing, "_CALIBRATION_PIXELS", 416**2)
     dataset = save_split(tmp_path / "pests", val=1)
-    return Plan(dataset, tmp_path / "mine", steps=2, batch=1, megapixels=0.3)
+    return Plan((dataset,), tmp_path / "mine", steps=2, batch=1, megapixels=0.3)
 
 
 @pytest.fixture
@@ -172,8 +172,16 @@ def test_the_backbones_early_layers_are_frozen_for_the_first_half(plan, backbone
     assert changed() == [True, True]
 
 
+def test_weights_from_before_the_context_block_are_still_a_start(plan, tmp_path):
+    whole = Weights.load("sticky-card").tensors
+    old = {key: value for key, value in whole.items() if not key.startswith("context.")}
+    save_file(old, tmp_path / "old.safetensors")
+    tuned = set_up(replace(plan, start_from=f"{tmp_path}/old.safetensors"), CPU, Watcher()).network
+    assert tuned.head[0].weight.equal(whole["head.0.weight"])
+
+
 @pytest.mark.parametrize("bundled", ["sticky-card", "sticky-card-csg"])
-def test_fine_tuning_starts_every_new_class_as_the_old_one(plan, bundled):
+def test_fine_tuning_starts_every_new_class_as_the_mean_of_the_old(plan, bundled):
     tuned = set_up(replace(plan, start_from=bundled), CPU, Watcher()).network.eval()
     original = type(tuned)(1).eval()
     Weights.load(bundled).give_to(original, ("insect",))
@@ -187,7 +195,7 @@ def test_photos_are_enlarged_for_tiny_insects(plan):
     for split, each in zip(("train", "val"), tiny, strict=True):
         each.boxes[:, 2:] = each.boxes[:, :2] + 12
         save_coco(plan.out / split, [each])
-    scale = set_up(Plan(plan.out, plan.out), CPU, Watcher()).description.scale
+    scale = set_up(Plan((plan.out,), plan.out), CPU, Watcher()).description.scale
     assert (scale.zoom(2048, 1536), scale.px_per_mm) == pytest.approx((1.5, 12))
 
 
@@ -212,6 +220,6 @@ def test_a_finished_model_without_its_checkpoint_is_not_overwritten(plan):
 
 
 def test_a_class_that_is_only_in_the_validation_photos_is_refused(plan):
-    save_coco(plan.dataset / "train", [card(0, count=2)])
+    save_coco(plan.datasets[0] / "train", [card(0, count=2)])
     with pytest.raises(DatasetError, match="moth is in val but not in train"):
         set_up(plan, CPU, Watcher())

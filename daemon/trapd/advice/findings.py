@@ -1,17 +1,18 @@
 """Applies the grower's rules, and the few that every trap has, to a situation."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
-from trapd.advice.pests import outlooks
+from trapd.advice.pests import Outlook, outlooks
 from trapd.advice.situation import Situation
 from trapd.agronomy.alerts import Concern, Finding
 from trapd.agronomy.logbook import Deed
-from trapd.config.advice import Ratio, Threshold, Trend
+from trapd.config.advice import Pest, Ratio, Threshold, Trend
 from trapd.units import spoken
 
 _EASED = 0.75  # of what raised a ratio's alert, at which it clears
 _NEWS_FOR = timedelta(days=7)
+_WEATHER_LATE = timedelta(days=4)
 _BLIND_AFTER = timedelta(days=1)
 
 
@@ -20,7 +21,8 @@ def of_the_catch(situation: Situation) -> Iterator[Finding]:
     yield from (_threshold(rule, situation) for rule in rules.threshold)
     yield from (_trend(rule, situation) for rule in rules.trend)
     yield from (_ratio(rule, situation) for rule in rules.ratio)
-    yield from _milestones(situation)
+    for pest, outlook in zip(rules.pest, outlooks(situation), strict=True):
+        yield from _milestones(pest, outlook, situation.today)
 
 
 def of_the_trap(situation: Situation) -> Iterator[Finding]:
@@ -87,21 +89,27 @@ def _ratio(rule: Ratio, situation: Situation) -> Finding:
     return Finding(Concern.RATIO, f"{' to '.join(named)} {rule.above:g} in {window}", holds, text)
 
 
-def _milestones(situation: Situation) -> Iterator[Finding]:
-    lately = situation.today - _NEWS_FOR
-    for outlook in outlooks(situation):
-        if not (outlook.biofix and outlook.development):
-            continue
-        pest, biofix = outlook.pest, outlook.biofix
-        if not outlook.by_hand and biofix >= lately - _NEWS_FOR:
-            text = f"{pest}: the first sustained catch began on {biofix}"
-            yield Finding(Concern.BIOFIX, f"{pest} {biofix}", True, text)
-        when = "by" if outlook.development.missing_days else "on"
-        for stage in outlook.development.stages:
-            if stage.reached and stage.reached >= lately:
-                heat = f"{stage.degree_days:g} °{outlook.unit}-days"
-                text = f"{pest}: {stage.name} ({heat}) was reached {when} {stage.reached}"
-                yield Finding(Concern.STAGE, f"{pest} {biofix} {stage.name}", True, text)
+def _milestones(rule: Pest, outlook: Outlook, today: date) -> Iterator[Finding]:
+    """Their subjects name the season, so that a biofix that moves repeats no news."""
+    pest, heat, lately = rule.name, outlook.development, today - _NEWS_FOR
+    this_year = f"{pest} {rule.season_of(today)}"
+    if (since := outlook.flying_since) and (since >= lately - _NEWS_FOR or not outlook.biofix):
+        text = f"{pest}: the first sustained catch began on {since}"
+        if not outlook.biofix:
+            text = f"{pest} was already flying on {since}; set its biofix by hand"
+        yield Finding(Concern.BIOFIX, this_year, True, text)
+    if heat is None:
+        return
+    if today - heat.known_until > _WEATHER_LATE and not all(s.reached for s in heat.stages):
+        text = f"{pest}: no temperatures since {heat.known_until}, so its stages will be late"
+        yield Finding(Concern.SILENT, f"weather for {pest}", True, text)
+    for stage in heat.stages:
+        if stage.reached and stage.reached >= lately:
+            when = f"{'by' if heat.missing_days else 'on'} {stage.reached}"
+            text = (
+                f"{pest}: {stage.name} ({stage.degree_days:g} °{rule.unit}-days) was reached {when}"
+            )
+            yield Finding(Concern.STAGE, f"{this_year} {stage.name}", True, text)
 
 
 def _blindness(situation: Situation) -> Finding:

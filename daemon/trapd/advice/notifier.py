@@ -37,6 +37,7 @@ class Notifier:
             destinations = notices.destinations(sql) - {notices.BROKER}
         for destination in destinations:
             if destination not in self._urls:
+                log.warning("dropping the alerts for an address that is no longer in the config")
                 with store.writing() as sql:
                     notices.abandon(sql, destination)
             elif time.monotonic() - self._failed_at.get(destination, -RETRY) >= RETRY:

@@ -9,7 +9,7 @@ from trapd.advice.situation import Situation
 from trapd.agronomy import weather
 from trapd.agronomy.degree_days import Unit
 from trapd.agronomy.logbook import Deed
-from trapd.agronomy.phenology import Development, develop, first_sustained_catch
+from trapd.agronomy.phenology import Development, Flight, develop, first_sustained_catch
 from trapd.config.advice import Pest, WeatherSection
 from trapd.days import day_of
 from trapd.errors import TrapError
@@ -25,6 +25,7 @@ class Outlook:
     unit: Unit
     biofix: date | None
     by_hand: bool
+    flying_since: date | None  # by the catch; it is the biofix unless its start was missed
     development: Development | None
     trouble: str | None  # with the weather file
 
@@ -40,9 +41,12 @@ def outlooks(situation: Situation) -> list[Outlook]:
 
     def outlook(pest: Pest) -> Outlook:
         given = _by_hand(pest, situation)
-        biofix = given or _by_catch(pest, situation)
+        flight = None if given else _by_catch(pest, situation)
+        biofix = flight.seen if flight and flight.began_then else given
         heat = develop(biofix, situation.today, days, pest.heat_of, pest.stages) if biofix else None
-        return Outlook(pest.name, pest.unit, biofix, given is not None, heat, trouble)
+        return Outlook(
+            pest.name, pest.unit, biofix, given is not None, flight and flight.seen, heat, trouble
+        )
 
     return [outlook(pest) for pest in situation.rules.pest]
 
@@ -76,7 +80,7 @@ def _by_hand(pest: Pest, situation: Situation) -> date | None:
     return next((day for day in [*logged[::-1], pest.biofix] if day and day >= season), None)
 
 
-def _by_catch(pest: Pest, situation: Situation) -> date | None:
+def _by_catch(pest: Pest, situation: Situation) -> Flight | None:
     if (name := pest.species) is None:
         return None
     catch = {

@@ -63,6 +63,16 @@ class Situation:
     def by(self) -> By:
         return By.usual_for(self.status.kind or Kind.STICKY)
 
+    @property
+    def blind_spots(self) -> list[str]:
+        """Warnings of rules that can never fire here."""
+        counted = self.status.classes or (list(self.good[-1].present) if self.good else [])
+        return [
+            f"a rule names {name!r}, but this trap's model counts only {', '.join(counted)}"
+            for name in sorted(self.rules.classes - {*counted})
+            if counted
+        ]
+
     def days_since(self, first: date) -> list[report.Row]:
         start = self.by.begins(first, self.zone)
         photos = [photo for photo in self.photos if photo.time >= start]

@@ -49,6 +49,8 @@ def degree_days(
     method: Method = Method.SINGLE_SINE,
     cutoff: Cutoff = Cutoff.HORIZONTAL,
 ) -> float:
+    if upper is not None and (method, cutoff) == (Method.AVERAGE, Cutoff.HORIZONTAL):
+        day = Extremes(min(day.low, upper), min(day.high, upper))  # as extension tables do
     heat, _ = _above(day, base, method)
     if upper is None:
         return heat

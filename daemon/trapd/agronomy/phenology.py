@@ -1,9 +1,11 @@
 """Where a pest is in its year: biofix, and the heat since."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import accumulate
+from typing import NamedTuple
 
 from trapd.agronomy.degree_days import Extremes
 from trapd.agronomy.weather import Weather
@@ -25,17 +27,20 @@ class Stage:
 class Development:
     degree_days: float  # at least, if days are missing
     missing_days: int
+    known_until: date
     stages: list[Stage]
 
 
-def first_sustained_catch(catch: Mapping[date, int], days: int) -> date | None:
-    """The first of `days` in a row with a catch. `catch` has only the days that were watched.
+class Flight(NamedTuple):
+    seen: date
+    began_then: bool  # or perhaps earlier, since the day before was not watched
 
-    There is none if the day before was not watched, since the flight may have begun earlier.
-    """
+
+def first_sustained_catch(catch: Mapping[date, int], days: int) -> Flight | None:
+    """The first of `days` in a row with a catch. `catch` has only the days that were watched."""
     for day in sorted(catch):
         if all(catch.get(day + n * _DAY, 0) > 0 for n in range(days)):
-            return day if day - _DAY in catch else None
+            return Flight(day, day - _DAY in catch)
     return None
 
 
@@ -57,11 +62,16 @@ def develop(
         reached = next((day for day, so_far in totals.items() if so_far >= needs), None)
         is_near = not reached and needs - total <= pace * _HORIZON
         return Stage(
-            name, needs, reached, today + (needs - total) // pace * _DAY if is_near else None
+            name,
+            needs,
+            reached,
+            today + math.ceil((needs - total) / pace - 1) * _DAY if is_near else None,
         )
 
     in_order = sorted(stages.items(), key=lambda named: named[1])
-    return Development(round(total, 1), missing, [stage(*named) for named in in_order])
+    return Development(
+        round(total, 1), missing, max(heat, default=biofix), [stage(*named) for named in in_order]
+    )
 
 
 def _mean(values: Sequence[float]) -> float:

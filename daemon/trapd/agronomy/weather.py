@@ -17,7 +17,21 @@ Weather = dict[date, Extremes]  # in °C
 _LONGEST_UNREAD = timedelta(hours=4)  # more, and the day's low or high may have been missed
 _TITLE_ROWS = 50
 _POSSIBLE = Extremes(-70, 57)  # °C
-_NO_VALUE = {"", "-", "--", "na", "n/a", "nan", "null", "m", "-9999", "-999"}
+_NO_VALUE = {
+    "",
+    "-",
+    "--",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "m",
+    "-9999",
+    "-999",
+    "-999.9",
+    "-99.9",
+    "-99",
+}
 _HEADINGS = {
     "date": r"date|day|datum|fecha|time|datetime",
     "min": r"tn|(t|temp|temperature)?(min|minimum|low)(t|temp|temperature)?",
@@ -81,7 +95,9 @@ def _find_layout(lines: list[str]) -> _Layout:
             ]
             if all(found):
                 dates, lows, highs = found
-                units = {_UNITS[w] for w in words[lows[0]] + words[highs[0]] if w in _UNITS}
+                below = "".join(lines[number + 1 : number + 2])  # it may be a row of units
+                named = re.findall("[a-z]+", "" if re.search(r"\d", below) else below.lower())
+                units = {_UNITS[w] for w in named + words[lows[0]] + words[highs[0]] if w in _UNITS}
                 if len(lows) > 1 or len(highs) > 1 or len(units) > 1:
                     raise ValueError("it has several min or max columns or units; keep one of each")
                 unit = Unit(units.pop()) if units else None

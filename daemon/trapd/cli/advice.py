@@ -19,13 +19,17 @@ def alerts(context: typer.Context, trap: WhichTrap = None, as_json: AsJson = Fal
     farm = farm_in(context)
     views = farm.views(farm.handle(trap) if trap else None)
     found = [(view.trap, alert) for view in views for alert in view.alerts]
+    relayed = [{"trap": view.trap.id, "text": text} for view in views for text in view.own_alerts]
+    warnings = farm.situation(views[0]).blind_spots if len(views) == 1 else []
     if as_json:
-        print_json({"alerts": [{"trap": own.id, **asdict(alert)} for own, alert in found]})
+        listed = [{"trap": own.id, **asdict(alert)} for own, alert in found]
+        print_json({"alerts": listed + relayed, "warnings": warnings})
         return
-    for own, alert in found:
-        print(printable(f"{own.id}: {alert.text} (raised {local(alert.raised, own.zone)})"))
-    if not found:
-        print("No alert is open.")
+    lines = [f"{own.id}: {a.text} (raised {local(a.raised, own.zone)})" for own, a in found]
+    lines += ["{trap}: {text} (raised by the trap)".format(**alert) for alert in relayed]
+    print("\n".join(map(printable, lines)) or "No alert is open.")
+    for warning in warnings:
+        typer.secho(f"warning: {printable(warning)}", fg="yellow")
 
 
 def send_test_alert(context: typer.Context, as_json: AsJson = False) -> None:

@@ -30,7 +30,8 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
     from trapd.service.wording import describe_counts
 
     farm = _farm(context)
-    views, problems = farm.views(), farm.problems()
+    views = farm.views()
+    problems = farm.problems(views)
     if as_json:
         print_json({"traps": [view.as_dict() for view in views], "problems": problems})
         return

@@ -22,14 +22,14 @@ def web(context: typer.Context) -> None:
     """Serve the dashboard on its own. A running trap or hub already does."""
     from trapd.farm.lone import LoneTrap
     from trapd.service.doorman import Role, listen, url_of
-    from trapd.web.app import create_app, serve
+    from trapd.web.app import create_app, server_for
 
     farm = farm_in(context)
     role: Role = "trap" if isinstance(farm, LoneTrap) else "hub"
     with listen(farm.site.web, role) as door:
         print(f"The dashboard is at {url_of(farm.site.web, role)}", flush=True)
         log_to_stderr()
-        serve(create_app(farm), door)
+        server_for(create_app(farm), door).run()
 
 
 def until_stopped() -> threading.Event:

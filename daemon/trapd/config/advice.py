@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 
 from trapd.agronomy.degree_days import Cutoff, Extremes, Method, Unit, degree_days
 from trapd.config import fields
@@ -15,7 +15,6 @@ TOO_BROAD_FOR_BIOFIX = {"insect", "other_insect", "moth", "fly"}
 
 _MOST_RULES = 200
 _Names = Annotated[list[fields.Name], fields.OneOrMore]
-_Window = Annotated[fields.Duration, Field(ge=timedelta(hours=1), le=timedelta(days=90))]
 _Count = Annotated[int, Field(ge=1)]
 _Unit = Annotated[Unit, BeforeValidator(lambda typed: str(typed).strip("° ").upper())]
 
@@ -30,7 +29,14 @@ class Rule(Section):
 
 
 class Rolling(Rule):
-    within: _Window = timedelta(days=7)
+    within: fields.Duration = timedelta(days=7)
+
+    @field_validator("within")
+    @classmethod
+    def _check_window(cls, window: timedelta) -> timedelta:
+        if not timedelta(hours=1) <= window <= timedelta(days=90):
+            raise ValueError('it must be from "1h" to "90d"')
+        return window
 
 
 class Threshold(Rolling):
@@ -123,10 +129,19 @@ class Advice(Section):
     weather: WeatherSection | None = None
     alerts: AlertsSection = Field(default_factory=AlertsSection)
 
+    @property
+    def rules(self) -> Mapping[str, list[Rule]]:
+        return {name: value for name, value in self if isinstance(value, list)}
+
+    @property
+    def classes(self) -> set[str]:
+        """Those that the rules need a trap to count."""
+        named = {rule.name for rule in self.threshold} | {rule.name for rule in self.trend}
+        named |= {name for rule in self.ratio for name in (*rule.pests, *rule.beneficials)}
+        return named | {pest.species for pest in self.pest if pest.species}
+
     def for_trap(self, trap: str, crop: str | None) -> Self:
-        kinds: Mapping[str, list[Rule]] = {
-            name: value for name, value in self if isinstance(value, list)
-        }
+        kinds = self.rules
         own = {
             kind: [r for r in rules if r.applies_to(trap, crop)] for kind, rules in kinds.items()
         }

@@ -95,6 +95,8 @@ def _parsed(text: str, path: Path) -> Document:
 
 def _validated(kind: type[S], document: Document, path: Path) -> S:
     """One file may serve both a trap and a hub: each passes over the other's sections."""
+    if isinstance(document.get("trap"), list):
+        raise ConfigError(f"{path}: write [trap] on a trap, or [[traps]] on a hub; not [[trap]]")
     rules = {name: document.pop(name) for name in _ADVICE if name in document}
     others = {*_HUBS, *Config.model_fields} - {*kind.model_fields}
     own = {name: section for name, section in document.items() if name not in others}
@@ -112,7 +114,9 @@ def _explain(problem: ErrorDetails, kind: type[Site]) -> str:
     place = list(problem["loc"])
     number = place.pop(1) if place[1:] and isinstance(place[1], int) else None  # of a [[table]]
     where = [str(part) for part in place[:2]]
-    key = ".".join(where) + (f" (in number {number + 1})" if isinstance(number, int) else "")
+    key = ".".join(map(str, place[:3]) if "stages" in where else where) + (
+        f" (in number {number + 1})" if isinstance(number, int) else ""
+    )
     match problem["type"]:
         case "extra_forbidden":
             return f"{key} is not a setting; {_suggest(where, kind)}"
@@ -135,6 +139,8 @@ def _suggest(where: list[str], kind: type[Site]) -> str:
     sections = kind.model_fields | Advice.model_fields
     keys = {name: _keys(field.annotation) for name, field in sections.items()}
     *section, typed = where
+    if section and section[0] in _ADVICE:
+        return f"choose from {', '.join(keys[section[0]])}"
     if homes := [name for name in keys if typed in keys[name]]:
         return f"move it under [{homes[0]}]"
     choices = keys[section[0]] if section else list(keys)

@@ -64,7 +64,9 @@ class Card:
         )
         seen, clarity, photos = arrays.pop("numbers").tolist()
         rows = len(arrays["boxes"])
-        arrays = Individuals.unruled(rows) | {"serials": np.arange(rows) + 1} | arrays  # since 0.3
+        arrays = (
+            Individuals.unruled(rows) | {"serials": np.arange(rows) + (int(seen) << 16)} | arrays
+        )  # since 0.3
         individuals = Individuals(tuple(arrays.pop("classes").tolist()), **arrays)
         time = datetime.fromtimestamp(seen, UTC)
         return cls(individuals, View(ink, colours), time, clarity, int(photos))

@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum, auto
 
+from trapd.markup import Markup
 from trapd.tally import Quality, Tally
+
+Remembered = tuple[bytes | None, Markup | None]  # of one card
 
 
 class Which(Enum):

@@ -132,11 +132,13 @@ class Individuals:
         verdicts = np.where(are_insects, self.likeliest, UNCOUNTED)
         return self._count_as(np.where(self.ruled, self.counted_as, verdicts), newcomers)
 
-    def overrule(self, rows: Indices, verdicts: Indices) -> Tally:
+    def overrule(self, rows: Indices, verdicts: Indices, silent: Mask) -> Tally:
+        """`silent` ones make no adjustment."""
         after = self.counted_as.copy()
         after[rows] = verdicts
         self.model_said = np.where(self.ruled, self.model_said, self.counted_as)
         self.ruled[rows] = True
+        self.counted_as[rows[silent]] = after[rows[silent]]
         return self._count_as(after, newcomers=0)
 
     def _count_as(self, after: Indices, newcomers: int) -> Tally:

@@ -45,7 +45,10 @@ def leftovers(card: Card, comparison: Comparison) -> Individuals:
         rows = card.witnesses[comparison.still_there]
     else:  # on a crowded card, chance alone leaves a few
         rows = card.witnesses[exact & (exact.sum() >= 0.05 * len(exact))]
-    return card.individuals[rows].moved(comparison.motion)
+    known = card.individuals
+    # What a person has ruled out goes along too; `start` keeps it only if it is still in place.
+    ruled_out = np.flatnonzero(known.ruled & ~known.counted & (known.misses == 0))
+    return known[np.union1d(rows, ruled_out)].moved(comparison.motion)
 
 
 def start(leftovers: Individuals, sighting: Sighting, *, dated: bool) -> tuple[Individuals, Tally]:
@@ -53,6 +56,7 @@ def start(leftovers: Individuals, sighting: Sighting, *, dated: bool) -> tuple[I
     found = sighting.found
     rows, columns = match_in_place(leftovers, found, _SAME_SPOT)
     leftovers.sight(rows, found[columns])
+    leftovers = leftovers[leftovers.counted | ~leftovers.ruled | (leftovers.misses == 0)]
     unseen = found[others(len(found), columns)]
     everyone = leftovers + Individuals.first_sighted(unseen, sighting.time, dated)
     return everyone, everyone.settle(np.append(leftovers.counted, unseen.counted), len(unseen))
@@ -97,7 +101,7 @@ def update(
 
 def _vanished(card: Card, known: Individuals, matched: Indices, comparison: Comparison) -> Indices:
     """The counted insects that were not found, and whose spot is now bare."""
-    missing = np.setdiff1d(np.flatnonzero(known.counted & ~known.gone), matched)
+    missing = np.setdiff1d(np.flatnonzero((known.counted | known.ruled) & ~known.gone), matched)
     faded = np.isin(missing, card.witnesses[comparison.vanished])
     return missing[faded | comparison.bare(known.boxes[missing])]
 

@@ -1,5 +1,6 @@
 """Shows a card's insects to a person, and takes that person's word over the model's."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -20,7 +21,7 @@ _SAME_SPOT = 0.15  # IoU
 _NOBODY = -1
 
 
-def mark_up(card: Card, region: Box) -> Markup:
+def mark_up(card: Card, region: Box, classes: tuple[str, ...]) -> Markup:
     everyone = card.individuals
     doubtful = (everyone.misses == 0) & (everyone.mean_scores >= _WORTH_A_LOOK)
     in_view = ~everyone.gone & card.view.contains(centres(everyone.boxes))
@@ -36,37 +37,72 @@ def mark_up(card: Card, region: Box) -> Markup:
         (shown.dated & (shown.first_seen > (card.seen - _NEW_FOR).timestamp())).tolist(),
         shown.ruled.tolist(),
     )
-    return Markup(shown.classes, region, list(map(Mark, *columns)))
+    return Markup(classes, region, list(map(Mark, *columns)))
 
 
-def correct(card: Card, review: Markup, time: datetime, *, dated: bool) -> tuple[Card, Tally]:
-    """`review` is of the card's photo at `time`, which later ones may have followed."""
+def correct(
+    card: Card, review: Markup, time: datetime, later: Iterator[Card], *, dated: bool
+) -> list[tuple[Card, Tally]]:
+    """`review` is of the card's photo at `time`, which others may have followed.
+
+    An insect that outlasted a change of card is in the `later` ones too. The last to hold it
+    answers for its count, so the result has those cards as well.
+    """
+    everyone, rows, verdicts = _identify(card, review, time, dated)
+    corrected = []
+    while True:
+        following = next(later, None)
+        heirs = following.individuals.led_by(everyone.classes) if following else everyone[rows[:0]]
+        is_carried = np.isin(everyone.serials[rows], heirs.serials)
+        handed_on = is_carried & (everyone.counted_as[rows] != verdicts)
+        tally = everyone.overrule(rows, verdicts, silent=is_carried)
+        changes = [replace(change, reason=Reason.REVIEWED) for change in tally.adjustments]
+        corrected.append((replace(card, individuals=everyone), replace(tally, adjustments=changes)))
+        if following is None or not handed_on.any():
+            return corrected
+        rows, verdicts = (
+            _rows_of(everyone.serials[rows[handed_on]].tolist(), heirs),
+            verdicts[handed_on],
+        )
+        card, everyone = following, heirs
+
+
+def _identify(
+    card: Card, review: Markup, time: datetime, dated: bool
+) -> tuple[Individuals, Indices, Indices]:
+    """The card's individuals with any that were added, the rows that were marked, and as what."""
     marks = review.marks
     named = (*card.individuals.classes, *(mark.name for mark in marks if mark.name))
     known = card.individuals.led_by(tuple(dict.fromkeys(named)))
     verdicts = np.array([known.classes.index(m.name) if m.name else UNCOUNTED for m in marks], int)
-    row_of = {number: row for row, number in enumerate(known.serials.tolist())}
-    rows = np.array([row_of.get(mark.number, _NOBODY) for mark in marks], int)
+    rows = _rows_of([mark.number for mark in marks], known)
     zoom, corner = _onto_photo(card, review.region)
     boxes = (np.reshape([mark.box for mark in marks], (-1, 4)) - corner) / zoom
     boxes = _followed(boxes, rows, known).astype(np.float32)
 
     # An added insect may be a speck that the trap knows, or one removed for a better box.
     loose = np.flatnonzero(rows == _NOBODY)
-    free = np.setdiff1d(np.flatnonzero(~known.gone), rows[verdicts != UNCOUNTED])
+    free = np.setdiff1d(np.flatnonzero(~known.gone | known.ruled), rows[verdicts != UNCOUNTED])
     sure = np.ones(len(marks), np.float32)
     drawn = Detections(known.classes, boxes, sure, verdicts.clip(0), sure > 0)
     specks, columns = match_in_place(known[free], drawn[loose], _SAME_SPOT)
-    rows[loose[columns]] = free[specks]
+    specks, columns = free[specks], loose[columns]
+    # What has landed since the photo cannot have been meant by "not an insect".
+    is_meant = (verdicts[columns] != UNCOUNTED) | (known.first_seen[specks] <= time.timestamp())
+    rows[columns[is_meant]] = specks[is_meant]
+    known.gone[specks] = False
     added = (rows == _NOBODY) & (verdicts != UNCOUNTED)
     rows[added] = len(known) + np.arange(added.sum())
-    everyone = known + Individuals.first_sighted(drawn[added], time, dated)
 
     order = np.argsort(verdicts, kind="stable")  # so that a redrawn insect outlasts its removal
     order = order[rows[order] != _NOBODY]
-    tally = everyone.overrule(rows[order], verdicts[order])
-    changes = [replace(change, reason=Reason.REVIEWED) for change in tally.adjustments]
-    return replace(card, individuals=everyone), replace(tally, adjustments=changes)
+    everyone = known + Individuals.first_sighted(drawn[added], time, dated)
+    return everyone, rows[order], verdicts[order]
+
+
+def _rows_of(serials: list[int], known: Individuals) -> Indices:
+    row_of = {serial: row for row, serial in enumerate(known.serials.tolist())}
+    return np.array([row_of.get(serial, _NOBODY) for serial in serials], np.intp)
 
 
 def _onto_photo(card: Card, region: Box) -> tuple[Floats, Floats]:

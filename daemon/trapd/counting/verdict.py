@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from datetime import datetime, tzinfo
+from itertools import takewhile
 
 from trapd.counting.card import Card, Sighting
-from trapd.counting.exchange import Memories, Verdict, Which
+from trapd.counting.exchange import Memories, Remembered, Verdict, Which
 from trapd.counting.observe import History, is_earlier_photo_of, observe
 from trapd.counting.quality import judge_alone
 from trapd.counting.review import correct, mark_up
@@ -27,18 +28,27 @@ def judge(kind: Kind, zone: tzinfo, region: Box, memories: Memories, sighting: S
     if isinstance(outcome, Quality):
         return Verdict(outcome)
     last_seen = card.seen if card else None
-    memory, markup = outcome.card.to_bytes(), mark_up(outcome.card, region).to_json()
+    memory = outcome.card.to_bytes()
+    markup = mark_up(outcome.card, region, sighting.found.classes).to_json()
     verdict = Verdict(Quality.GOOD, outcome.which, outcome.tally, memory, last_seen, markup)
     return verdict.as_baseline() if memories.current and card is None else verdict
 
 
-def reviewed(kind: Kind, memory: bytes | None, review: Markup, time: datetime) -> Verdict:
-    if (card := _recall(memory)) is None:
+def reviewed(kind: Kind, cards: list[Remembered], review: Markup, time: datetime) -> list[Verdict]:
+    """For the first card, which is the one under review, and for later ones that it changes."""
+    later = filter(None, takewhile(bool, (_recall(memory) for memory, _ in cards)))
+    if (card := next(later, None)) is None:
         raise TrapError("the trap no longer remembers that card")
-    # Nobody knows when an overlooked insect landed on a card; on a sheet it was that night.
-    card, tally = correct(card, review, time, dated=kind is Kind.LIGHT_SHEET)
-    markup = mark_up(card, review.region).to_json()
-    return Verdict(Quality.GOOD, Which.SAME, tally, card.to_bytes(), markup=markup)
+    # When an overlooked insect came is known only on a sheet, or in a tray that was just emptied.
+    is_fresh_load = kind is Kind.LIGHT_TRAY and card.photos == 1 and card.individuals.dated.all()
+    corrected = correct(
+        card, review, time, later, dated=kind is Kind.LIGHT_SHEET or bool(is_fresh_load)
+    )
+    verdicts = []
+    for (card, tally), (_, was) in zip(corrected, cards, strict=False):
+        markup = mark_up(card, was.region, was.classes).to_json() if was else None
+        verdicts.append(Verdict(Quality.GOOD, Which.SAME, tally, card.to_bytes(), markup=markup))
+    return verdicts
 
 
 def retimed(memory: bytes, times: dict[datetime, datetime]) -> bytes:

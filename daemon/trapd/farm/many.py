@@ -84,12 +84,17 @@ class HubFarm(Farm):
                 totals.setdefault(trap, {})[name] = int(count)
         return totals
 
-    def problems(self) -> list[str]:
+    def problems(self, views: list[TrapView]) -> list[str]:
         """The hub's own."""
         with self.reading() as sql:
             unfit = set_aside.count_since(sql, now() - timedelta(days=1))
             looked = roster.last_looked(sql)
-        found = []
+        found = [
+            f"[[{kind}]] number {number} applies to no trap; check its crop and traps"
+            for kind, rules in self.config.advice.rules.items()
+            for number, rule in enumerate(rules, 1)
+            if views and not any(rule.applies_to(v.trap.id, v.status.crop) for v in views)
+        ]
         if looked and now() - looked > _UNATTENDED:
             when = f"{looked.astimezone(self.config.hub.timezone):%Y-%m-%d %H:%M}"
             found.append(f"the hub has been stopped or without its broker since {when}")

@@ -34,9 +34,15 @@ def export_reviewed(trap: LoneTrap, out: Path) -> Exported:
     storage, cards = trap.config.storage.dir, dict[int, list[LabelledPhoto]]()
     with trap.reading() as sql:
         listed = [*sql.execute("SELECT DISTINCT card_id, photo FROM captures WHERE reviewed")]
-    for card, photo in sorted(listed):
+    last_word: dict[int, str | None] = {}  # on each insect, which earlier photos then follow
+    for card, photo in sorted(listed, key=lambda row: row[1], reverse=True):
         if (review := reviews.review_of(storage, photo)) and (storage / photo).exists():
-            cards.setdefault(card, []).append(_labelled(storage / photo, review))
+            marks = [
+                m._replace(name=last_word.setdefault(m.number, m.name)) if m.number else m
+                for m in review.marks
+            ]
+            labelled = _labelled(storage / photo, replace(review, marks=marks))
+            cards.setdefault(card, []).append(labelled)
     everything = [photo for photos in cards.values() for photo in photos]
     if not Dataset(everything).classes:
         raise TrapError("no photo with insects has been reviewed; use the dashboard's review page")

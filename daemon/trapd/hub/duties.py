@@ -6,7 +6,6 @@ from paho.mqtt.client import Client
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from trapd.advice.alerting import Herald
-from trapd.advice.notifier import Notifier
 from trapd.config.hub import HubConfig
 from trapd.days import now
 from trapd.hub import gaps, roster
@@ -15,16 +14,14 @@ from trapd.hub.store import HubStore
 from trapd.mqtt.courier import Courier
 from trapd.mqtt.home_assistant import BIRTH, Introducer
 from trapd.mqtt.messages import Status, topic
-from trapd.store import notices
 
 _STATUSES_AGAIN = 300  # s; they come at QoS 0, so as to take no summary's place in the queue
 
 
 class Duties:
-    def __init__(self, config: HubConfig, store: HubStore, client: Client) -> None:
+    def __init__(self, config: HubConfig, store: HubStore, herald: Herald, client: Client) -> None:
         self._config, self._store, self._client = config, store, client
-        destinations = [notices.BROKER, *Notifier(config.advice.alerts.urls).destinations]
-        self._rounds = Rounds(config, store, Herald("hub", destinations))
+        self._rounds = Rounds(config, store, herald)
         self._courier = Courier(client, store)
         self._introducer = Introducer(client) if config.mqtt.home_assistant else None
         self._checked = self._subscribed = time.monotonic()

@@ -19,10 +19,10 @@ class PostgresStore(HubStore):
     dialect = "postgresql"
 
     def __init__(self, url: str) -> None:
-        try:
-            psycopg.conninfo.conninfo_to_dict(url)
-        except psycopg.Error:  # its message would quote the password
-            raise ConfigError("hub.database is not a URL that PostgreSQL can read") from None
+        if not _is_well_formed(url):  # the driver's own complaint would quote the password
+            raise ConfigError(
+                "hub.database is not a URL; write @ as %40 and / as %2F in a password"
+            )
         with _explained():
             self._connection = psycopg.connect(
                 url, autocommit=True, connect_timeout=10, client_encoding="utf8", keepalives_idle=60
@@ -69,6 +69,14 @@ class PostgresStore(HubStore):
         with _explained(), self._connection.transaction():
             self.execute(first)
             yield self
+
+
+def _is_well_formed(url: str) -> bool:
+    try:
+        parts = psycopg.conninfo.conninfo_to_dict(url)
+    except psycopg.Error:
+        return False
+    return not any("@" in str(parts.get(name)) for name in ("host", "port", "dbname"))
 
 
 @contextmanager

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
-from functools import lru_cache
+from functools import cache
 from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, available_timezones
 
 from trapd.advice.glance import Glance
 from trapd.config.hub import HubConfig, KnownTrap
@@ -104,9 +104,8 @@ def _amended(status: Status, known: KnownTrap) -> Status:
     return status.model_copy(update={key: value for key, value in given.items() if value})
 
 
-@lru_cache
 def _zone(name: str | None) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(name) if name else None
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        return None
+    return ZoneInfo(name) if name and name in _zones() else None
+
+
+_zones = cache(available_timezones)

@@ -1,5 +1,6 @@
 """Decides whether a message can be stored. The hub trusts nothing that a topic brings."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +16,7 @@ LIMITS = {"summary": 1_000_000, "status": 64_000, "preview": 200_000}  # bytes
 _LARGEST_COUNT = 10_000_000
 _YEARS = range(1900, 9000)
 _MOST_CLASSES, _MOST_STREAMS, _LONGEST_NAME = 500, 200, 200
+_AIR = -40, 80  # °C
 
 M = TypeVar("M", bound=Message)
 
@@ -73,8 +75,9 @@ def _sound_summary(summary: Summary) -> Summary:
         raise UnfitError("it is a correction, but has a catch of its own")
     if counts and not 0 <= min(counts) <= max(counts) <= _LARGEST_COUNT:
         raise UnfitError(f"a count is not from 0 to {_LARGEST_COUNT:,}")
-    if len(names) > _MOST_CLASSES or max(map(len, names), default=0) > _LONGEST_NAME:
-        raise UnfitError("it has too many classes, or one with too long a name")
+    if not _AIR[0] <= (summary.celsius or 0) <= _AIR[1]:
+        summary = summary.model_copy(update={"celsius": None})  # its counts are still good
+    _check_classes(names)
     _check_times(summary.time, summary.watched_from, *(change.time for change in changes))
     _check_times(*(entry.time for entry in summary.log))
     for move in summary.retimed:
@@ -85,10 +88,16 @@ def _sound_summary(summary: Summary) -> Summary:
 def _sound_status(status: Status) -> Status:
     if len(status.earlier_streams) > _MOST_STREAMS or not 0 <= (status.lure_days or 0) <= 1000:
         raise UnfitError("its earlier_streams or its lure_days is out of range")
+    _check_classes(status.present or {})
     for stream, seq in status.earlier_streams.items():
         _check_place(stream, seq)
     _check_times(status.time, status.next_capture, status.paused_until, status.asleep_until)
     return status
+
+
+def _check_classes(names: Collection[str]) -> None:
+    if len(names) > _MOST_CLASSES or max(map(len, names), default=0) > _LONGEST_NAME:
+        raise UnfitError("it has too many classes, or one with too long a name")
 
 
 def _check_place(stream: str, seq: int) -> None:

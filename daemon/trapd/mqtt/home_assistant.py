@@ -1,6 +1,7 @@
 """Makes a trap appear in Home Assistant, as a device whose entities read the trap's own topics."""
 
 import json
+from itertools import islice
 from typing import Any
 
 from paho.mqtt.client import Client
@@ -10,6 +11,8 @@ from trapd.mqtt.messages import Status, topic
 from trapd.tally import Kind
 
 BIRTH = "homeassistant/status"  # says "online" when Home Assistant wants discovery again
+
+_MOST_CLASSES = 30  # or the message could outgrow what a broker takes
 
 
 class Introducer:
@@ -57,7 +60,7 @@ def _catch(status: Status) -> Entities:
     """Measurements, not totals: a correction or a new card lowers them."""
     looks = {"state_class": "measurement", "unit_of_measurement": "insects", "icon": "mdi:bug"}
     sensors = {}
-    for name in status.present or {}:
+    for name in islice(status.present or {}, _MOST_CLASSES):
         for field, title in ("today", "caught today"), ("present", "on the trap"):
             # Escaped in full, since a class's name must stay text inside a Jinja template.
             quoted = "".join(c if c.isalnum() else f"\\U{ord(c):08x}" for c in name)

@@ -87,6 +87,7 @@ class Status(Message):
     block: str | None = None
     lure: str | None = None
     lure_days: float | None = None
+    classes: list[str] = Field(default_factory=list)
     today: Counts | None = None
     present: Counts | None = None
     card: int | None = None

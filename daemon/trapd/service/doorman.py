@@ -81,7 +81,7 @@ def _serve(site: Site, role: Role, door: socket.socket, stopped: socket.socket) 
     pipes = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipes, stdout=pipes, pass_fds=[door.fileno()]) as server:
         assert server.stdout is not None  # it closes when the process ends
-        select.select([server.stdout, stopped], [], [])
+        select.select([server.stdout.fileno(), stopped.fileno()], [], [])
         with suppress(subprocess.TimeoutExpired):
             server.wait(0.2)
         server.kill()

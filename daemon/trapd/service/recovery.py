@@ -88,7 +88,7 @@ class Recovery:
 
     def _correct_again(self, row: int, summary: Summary) -> None:
         """A repair of times needs nothing here, since `_true` has applied it."""
-        photo, seen, tally = summary.reviewed, None, self._tally(summary)
+        photo, seen, tally = summary.reviewed, {}, self._tally(summary)
         if photo and (review := reviews.review_of(self._config.storage.dir, photo)):
             try:
                 seen = self._corrections.reconsider(photo, review)

@@ -8,7 +8,7 @@ from trapd.days import now
 from trapd.mqtt.messages import Status
 from trapd.service.health import assess
 from trapd.service.requests import Pulse
-from trapd.store import overview
+from trapd.store import overview, reviews
 
 _FROM_HEALTH = (
     *("trap", "kind", "next_capture", "paused_until", "outbox", "disk_free", "problems"),
@@ -30,6 +30,7 @@ def status_of(config: Config, connection: Connection, pulse: Pulse | None) -> St
         block=trap.block,
         lure=trap.lure,
         lure_days=trap.lure_lasts / timedelta(days=1) if trap.lure_lasts else None,
+        classes=reviews.classes_of(connection, last.card) if last and last.card else [],
         present=overview.present_in(connection, ends[1]) if ends else None,
         card=card.id if card else None,
         cover=card.cover if card else None,

@@ -37,6 +37,12 @@ def markup_of(sql: Sql, card: int) -> Markup:
     return Markup.from_json(text)
 
 
+def classes_of(sql: Sql, card: int) -> list[str]:
+    """Those of the model that last counted on it."""
+    query = "SELECT value FROM cards, json_each(markup, '$.classes') WHERE cards.id = ?"
+    return [name for (name,) in sql.execute(query, [card])]
+
+
 def save_review(storage: Path, photo: str, review: Markup) -> None:
     """Beside the photos, so that it outlasts the database."""
     write_whole(_file(storage, photo), review.to_json().encode(), storage / "review.partial")

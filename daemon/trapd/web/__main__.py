@@ -11,24 +11,18 @@ from select import select
 from trapd.config.loading import load_config, load_hub_config
 from trapd.farm import farm_of
 from trapd.logs import log_to_stderr
-from trapd.web.app import create_app, serve
+from trapd.web.app import create_app, server_for
 
-IDLE = 300  # s
+IDLE = 180  # s
 
 
 def main(role: str, path: Path, door: socket.socket) -> None:
-    app = create_app(farm_of((load_hub_config if role == "hub" else load_config)(path)))
-    last_used = time.monotonic()
-
-    @app.teardown_request
-    def note_use(_: object) -> None:
-        nonlocal last_used
-        last_used = time.monotonic()
-
-    threading.Thread(target=serve, args=(app, door), daemon=True).start()
-    while (left := last_used + IDLE - time.monotonic()) > 0:
-        if select([sys.stdin], [], [], min(left, 10))[0]:
-            break
+    farm = farm_of((load_hub_config if role == "hub" else load_config)(path))
+    server, last_used = server_for(create_app(farm), door), time.monotonic()
+    threading.Thread(target=server.run, daemon=True).start()
+    while time.monotonic() - last_used < IDLE and not select([sys.stdin], [], [], 1)[0]:
+        if server.active_channels:  # a browser's connection, or a long download
+            last_used = time.monotonic()
     os._exit(0)
 
 

@@ -5,10 +5,10 @@ import socket
 from datetime import UTC, date, datetime
 from typing import Any
 
-import waitress
 from flask import Flask, Response, render_template, request
 from flask.json.provider import DefaultJSONProvider
 from flask.typing import ResponseReturnValue
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from trapd.errors import StoreError, TrapError
@@ -20,7 +20,7 @@ from trapdetect import TrapdetectError
 
 MAX_REQUEST = 4_000_000  # bytes; a review of the most insects that a photo can have
 
-_STATUSES: dict[type, int] = {UnknownTrapError: 404, StoreError: 503}
+_STATUSES: dict[type, int] = {UnknownTrapError: 404, StoreError: 503, OSError: 507}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'",
     "X-Content-Type-Options": "nosniff",
@@ -48,7 +48,7 @@ def create_app(farm: Farm) -> Flask:
     app.jinja_env.globals.update(farm=farm, on_the_trap=isinstance(farm, LoneTrap))
     app.before_request(Guard(farm.site.web.required_password()).check)
     app.after_request(_with_headers)
-    for error in HTTPException, TrapError, TrapdetectError:
+    for error in HTTPException, TrapError, TrapdetectError, OSError:
         app.register_error_handler(error, _explain)
     app.register_blueprint(pages.routes)
     app.register_blueprint(api.routes)
@@ -57,9 +57,9 @@ def create_app(farm: Farm) -> Flask:
     return app
 
 
-def serve(app: Flask, door: socket.socket) -> None:
+def server_for(app: Flask, door: socket.socket) -> Any:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever one waits
-    waitress.serve(
+    return create_server(
         app,
         sockets=[door],
         ident="Trapwatch",

@@ -78,6 +78,7 @@ def training_set() -> Response:
     from trapd.farm.training_set import export_reviewed
 
     name = f"{_trap().name}-reviewed"
+    _trap().config.storage.dir.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=_trap().config.storage.dir) as scratch:  # /tmp is RAM
         export_reviewed(_trap(), Path(scratch, name))
         archive = Path(shutil.make_archive(f"{scratch}/set", "zip", scratch, name))

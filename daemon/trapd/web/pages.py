@@ -44,7 +44,7 @@ def front() -> ResponseReturnValue:
         page=page,
         pages=pages,
         week=[pair for pair in week.most_common() if not pair[0].endswith("insect")][:3],
-        problems=hub.problems(),
+        problems=hub.problems(everyone),
     )
 
 
@@ -61,7 +61,6 @@ def trap(name: str) -> str:
         )
         markup = reviews.markup_of(sql, latest.card) if latest else None
         has_preview = isinstance(farm(), HubFarm) and roster.preview_of(sql, name) is not None
-    counted = situation.good[-1].present if situation.good else None
     return render_template(
         "trap.html",
         view=view,
@@ -71,7 +70,6 @@ def trap(name: str) -> str:
         days=days,
         outlooks=outlooks(situation),
         lure_due=lure_due(situation),
-        uncounted=[r.name for r in situation.rules.threshold if counted and r.name not in counted],
         deeds=list(Deed),
         history=history,
         latest=latest,

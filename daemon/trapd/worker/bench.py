@@ -8,7 +8,7 @@ import numpy as np
 import trapdetect
 from trapd.counting import verdict
 from trapd.counting.card import Sighting
-from trapd.counting.exchange import Memories, Verdict
+from trapd.counting.exchange import Memories, Remembered, Verdict
 from trapd.counting.observe import MAX_DETECTIONS, WEAKEST_SCORE
 from trapd.counting.quality import judge_alone
 from trapd.counting.view import View
@@ -55,8 +55,8 @@ class Bench:
         kind, zone, region = self._outfit.kind, self._outfit.zone, self._outfit.camera.region
         return verdict.judge(kind, zone, region, memories, sighting), self.model()
 
-    def review(self, memory: bytes | None, review: Markup, time: datetime) -> Verdict:
-        return verdict.reviewed(self._outfit.kind, memory, review, time)
+    def review(self, cards: list[Remembered], review: Markup, time: datetime) -> list[Verdict]:
+        return verdict.reviewed(self._outfit.kind, cards, review, time)
 
     def preview(self, data: bytes, markup: Markup, caption: str) -> bytes:
         return draw_preview(data, markup, caption)

@@ -100,7 +100,7 @@ ANY_CARD = (
     Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(3), share=0.12),
     Augmentation(_zoom(0.6, 2.4), good_camera, share=0.05),
     Augmentation(_zoom(1.1, 2.4), cheap_camera, share=0.17),
-    Augmentation(retouch=cheap_camera, staging=replace(_CLEAN_CARD, strangers=2), share=0.16),
+    Augmentation(retouch=cheap_camera, staging=replace(_CLEAN_CARD, strangers=1), share=0.16),
     Augmentation(retouch=good_camera, staging=replace(_CLEAN_CARD, balance=0.5), share=0.04),
 )
 

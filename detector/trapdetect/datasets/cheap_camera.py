@@ -82,11 +82,11 @@ def recolour(crop: Pixels, rng: Generator, strength: float) -> Pixels:
 
 def cheap_lens(crop: Sample, rng: Generator) -> Sample:
     """Blur, then add the blotchy noise of a small sensor. A soft outline gets a looser box."""
-    side, blur = len(crop.pixels), rng.uniform(0.8, 2.3)
+    side, blur = len(crop.pixels), rng.uniform(0.5, 2)
     blurred = cv2.GaussianBlur(crop.pixels, (0, 0), blur)
     noise = smooth_noise(side, side // int(rng.integers(1, 5)), rng) * rng.uniform(0, 6)
     pixels = cv2.add(blurred, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
-    spread = 1 + blur + 0.06 * sides(crop.boxes)
+    spread = blur / 2 + 0.11 * sides(crop.boxes)
     boxes = (crop.boxes + np.hstack([-spread, spread])).clip(0, side)
     return replace(crop, pixels=_bytes(pixels), boxes=boxes)
 

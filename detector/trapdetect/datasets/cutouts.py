@@ -41,6 +41,11 @@ class Cutout:
         """Only its legs and wings, which are no catch."""
         return self._within(1 - cv2.dilate(self._solid(), np.ones((5, 5))))
 
+    def as_stranger(self, class_id: int) -> Self:
+        """Boxed tightly, and darker, or on a washed-out card it could not be seen at all."""
+        pixels = (self.pixels * (0.8, 0.8, 0.8, 1)).astype(np.uint8)
+        return replace(self, pixels=pixels, slack=1, class_id=class_id)
+
     def _solid(self) -> Pixels:
         dark = (self.pixels[..., 1] < self.card[1] / 2).astype(np.uint8)
         width = max(3, min(dark.shape) // 12) | 1
@@ -67,7 +72,7 @@ class Cutouts:
             if lifted := list(islice(filter(None, tried), _PER_CLASS)):
                 self._by_class.append(lifted)
         self._strangers = [
-            replace(cutout, slack=_SURROUND / 4, class_id=other_insect)
+            cutout.as_stranger(other_insect)
             for lifted in self._by_class
             for cutout in lifted
             if other_insect is not None

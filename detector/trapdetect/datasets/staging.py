@@ -13,7 +13,7 @@ from trapdetect.datasets.cutouts import Cutout, Cutouts
 from trapdetect.datasets.samples import Sample
 from trapdetect.lighting import Pixels
 
-_LONGEST = 0.75  # of the crop's side
+_LONGEST = 0.95  # of the crop's side
 _TRIES = 4  # to find room for an insect
 
 

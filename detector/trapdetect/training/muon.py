@@ -18,7 +18,9 @@ class AdamWithMuon(torch.optim.AdamW):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for kernel in group["params"] if group["muon"] else ():
-                momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
+                if not (state := self.state[kernel]):  # Adam loads no state that lacks a step
+                    state.update(momentum=torch.zeros_like(kernel), step=torch.zeros(()))
+                momentum = state["momentum"]
                 momentum.lerp_(kernel.grad, 1 - _MOMENTUM)
                 update = _orthogonal(kernel.grad.lerp(momentum, _MOMENTUM).flatten(1))
                 as_large_as_adams = 0.2 * max(update.shape) ** 0.5

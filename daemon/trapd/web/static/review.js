@@ -7,6 +7,7 @@ const byId = (id) => document.getElementById(id);
 const sheet = JSON.parse(byId("sheet").textContent);
 const [frame, photo] = [byId("window"), byId("photo")];
 const [image, overlay] = photo.children;
+sheet.classes = [...new Set([...sheet.classes, ...sheet.marks.flatMap((mark) => mark.name ?? [])])];
 const undoable = [];
 let chosen = null;
 let adding = false;

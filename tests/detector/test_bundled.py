@@ -1,0 +1,56 @@
+"""Floors under the model cards' figures, on real photographs."""
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from benchmarks import models
+from tests.support.scenes import card, flies
+from trapdetect import Detector
+from trapdetect.choices import Bundled
+from trapdetect.datasets.reading import read_dataset
+from trapdetect.lighting import even_out
+from trapdetect.runtime import BUNDLED
+from trapdetect.training.exam import Exam
+
+
+@pytest.mark.parametrize(
+    ("model", "photos", "map50", "count_error"),
+    [
+        ("sticky-card", "yellow-cards/val", 0.82, 0.14),
+        ("sticky-card", "greenhouse/val", 0.65, 0.14),
+        ("sticky-card", "evaluation-only/pi-cards", 0.6, 0.3),
+        ("glue-board", "glue-boards/val", 0.68, 0.05),
+        ("light-sheet", "light-sheet/val", 0.65, 0.15),
+    ],
+)
+def test_accuracy(data, model, photos, map50, count_error):
+    detector = Detector(model)
+    exam = Exam.sit(detector, read_dataset(data / photos))
+    assert exam.scores.map50 >= map50
+    assert exam.scores.count_error <= count_error
+    listed = exam.trials[0].found
+    assert len(listed) > listed.counted.sum() == len(detector.detect(exam.photos[0].path))
+
+
+def test_no_species_is_invented_on_outdoor_cards(data):
+    counts = models.species(data)["yellow-cards/val"]
+    mirids = counts["macrolophus"] + counts["nesidiocoris"]
+    assert max(mirids, counts["whitefly"]) <= 0.02 * sum(counts.values())
+
+
+def test_a_card_counts_alike_at_12_megapixels_and_turned(data):
+    assert all(part["overall"] <= 0.05 for part in models.sizes_and_orientations(data, 2).values())
+
+
+@pytest.mark.parametrize("model", Bundled)
+def test_int8_does_not_overflow_on_x86_without_vnni(model):
+    """This option makes onnxruntime multiply exactly, as VNNI and ARM do."""
+    pixels, scores = even_out(card(flies(30)))[None, :640, :640], []
+    for exact in "0", "1":
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.x64quantprecision", exact)
+        session = onnxruntime.InferenceSession(BUNDLED / f"{model}.onnx", options)
+        scores += session.run(["scores"], {"pixels": np.ascontiguousarray(pixels)})
+    assert scores[0].max() > 0.3
+    np.testing.assert_allclose(*scores, atol=0.01)
