@@ -11,7 +11,7 @@ from trapd.hub import gaps, set_aside
 from trapd.hub.intake import Intake
 from trapd.hub.vetting import Arrival
 from trapd.mqtt.messages import Change, Retimed, topic
-from trapd.store import history, logbook
+from trapd.store import history, logbook, notices
 
 END, HOUR = datetime(2027, 6, 30, tzinfo=UTC), timedelta(hours=1)
 TRAP = FARM[0]
@@ -127,3 +127,11 @@ def test_a_repaired_clock_moves_photos_and_their_adjustments_once(store, order):
         (two, None, 7),
         (two + HOUR, two, 1),
     ]
+
+
+def test_a_queued_alert_is_handed_out_once_to_each_address(store):
+    with store.writing() as sql:
+        notices.post(sql, notices.PEOPLE, "topic", b"news")
+        notices.hand_out(sql, ["mail", "chat"])
+        assert notices.destinations(sql) == {"mail", "chat"}
+        assert [notice.payload for notice in notices.waiting(sql, "chat", 9)] == [b"news"]

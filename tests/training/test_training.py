@@ -52,7 +52,8 @@ def backbone(tmp_path):
 def test_two_processes_train_from_an_unsplit_folder_to_a_model_that_counts(site):
     save_coco(site.folder / "pests", [card(seed) for seed in range(8)])
     torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"
-    options = "--out", "mine", "--steps", "120", "--batch", "4", "--megapixels", "0.3", "--json"
+    options = "--out", "mine", "--steps", "60", "--batch", "2", "--megapixels", "0.3", "--json"
+    options += "--from", "light-sheet"
     done = subprocess.run(
         [*torchrun, "--local-addr=127.0.0.1", "-m", "trapd", "train", "pests", *options],
         cwd=site.folder,

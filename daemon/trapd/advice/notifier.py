@@ -28,13 +28,13 @@ class Notifier:
         self._failed_at: dict[str, float] = {}
         self.troubles: dict[str, str] = {}
 
-    @property
-    def destinations(self) -> list[str]:
-        return list(self._urls)
-
     def deliver(self, store: Store) -> None:
         with store.reading() as sql:
             destinations = notices.destinations(sql) - {notices.BROKER}
+        if notices.PEOPLE in destinations:
+            with store.writing() as sql:
+                notices.hand_out(sql, self._urls)
+            destinations = destinations - {notices.PEOPLE} | {*self._urls}
         for destination in destinations:
             if destination not in self._urls:
                 log.warning("dropping the alerts for an address that is no longer in the config")

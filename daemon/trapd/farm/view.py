@@ -33,9 +33,8 @@ class TrapView:
         if self.missing:
             found.append(f"its counts run low until {self.missing} more summaries arrive")
         if self.overdue_since and all(alert.kind is not Concern.SILENT for alert in self.alerts):
-            found.append(
-                f"a photo was due on {self.overdue_since.astimezone(self.trap.zone):%Y-%m-%d %H:%M}"
-            )
+            due = self.overdue_since.astimezone(self.trap.zone)
+            found.append(f"a photo was due on {due:%Y-%m-%d %H:%M}")
         return [] if self.retired else found
 
     @property
@@ -43,14 +42,11 @@ class TrapView:
         return bool(self.alerts or self.own_alerts or self.problems)
 
     @property
-    def rank(self) -> tuple[bool, float, str]:
-        urgencies: list[float] = [alert.kind.urgency for alert in self.alerts]
-        urgencies += [Concern.SILENT.urgency - 0.5] * bool(self.own_alerts)
-        return (
-            self.retired,
-            min(urgencies, default=len(Concern) + (not self.problems)),
-            self.trap.id,
-        )
+    def rank(self) -> tuple[bool, bool, int, str]:
+        """Those that most need attention sort first."""
+        unnamed = Concern.SILENT.urgency if self.own_alerts else len(Concern)
+        urgency = min([unnamed, *(alert.kind.urgency for alert in self.alerts)])
+        return self.retired, not self.needs_attention, urgency, self.trap.id
 
     def as_dict(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,6 @@ import time
 from paho.mqtt.client import Client
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from trapd.advice.alerting import Herald
 from trapd.config.hub import HubConfig
 from trapd.days import now
 from trapd.hub import gaps, roster
@@ -19,9 +18,9 @@ _STATUSES_AGAIN = 300  # s; they come at QoS 0, so as to take no summary's place
 
 
 class Duties:
-    def __init__(self, config: HubConfig, store: HubStore, herald: Herald, client: Client) -> None:
+    def __init__(self, config: HubConfig, store: HubStore, client: Client) -> None:
         self._config, self._store, self._client = config, store, client
-        self._rounds = Rounds(config, store, herald)
+        self._rounds = Rounds(config, store)
         self._courier = Courier(client, store)
         self._introducer = Introducer(client) if config.mqtt.home_assistant else None
         self._checked = self._subscribed = time.monotonic()

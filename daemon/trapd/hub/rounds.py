@@ -13,6 +13,7 @@ from trapd.days import now
 from trapd.hub import gaps, roster
 from trapd.hub.store import HubStore
 from trapd.service.faults import Faults
+from trapd.store import notices
 from trapd.store.sql import Sql
 from trapd.store.sqlite import as_text
 
@@ -21,8 +22,9 @@ _RECONNECTING = timedelta(minutes=3)  # after the broker is back, the traps need
 
 
 class Rounds:
-    def __init__(self, config: HubConfig, store: HubStore, herald: Herald) -> None:
-        self._config, self._store, self._herald = config, store, herald
+    def __init__(self, config: HubConfig, store: HubStore) -> None:
+        self._config, self._store = config, store
+        self._herald = Herald("hub", [notices.BROKER, notices.PEOPLE])
         self._began, self._faults = now(), Faults()
 
     def go_on(self, seconds: float) -> bool:

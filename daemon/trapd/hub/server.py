@@ -4,7 +4,6 @@ import logging
 import threading
 from itertools import count
 
-from trapd.advice.alerting import Herald
 from trapd.advice.notifier import Notifier
 from trapd.config.hub import HubConfig
 from trapd.errors import StoreError
@@ -12,7 +11,6 @@ from trapd.hub.store import open_store
 from trapd.hub.worker import LEADER, BrokerError, Worker
 from trapd.service.doorman import dashboard_on_demand
 from trapd.service.faults import Faults
-from trapd.store import notices
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +21,8 @@ _DIGEST_EVERY = 5  # s
 
 def run_hub(config: HubConfig, stop: threading.Event) -> None:
     notifier = Notifier(config.advice.alerts.urls)
-    herald = Herald("hub", [notices.BROKER, *notifier.destinations])
     with open_store(config.database) as store:  # a bad setting should stop it now, in plain sight
-        Worker(config, store, herald, LEADER)
+        Worker(config, store, LEADER)
     threading.Thread(target=_notify, args=(config, notifier, stop), daemon=True).start()
     pause, trouble = 0.5, ""
     with dashboard_on_demand(config, "hub"):
@@ -35,7 +32,7 @@ def run_hub(config: HubConfig, stop: threading.Event) -> None:
             try:
                 with open_store(config.database) as store:
                     number = next(filter(store.try_lock, count(LEADER)))
-                    worker = Worker(config, store, herald, number)
+                    worker = Worker(config, store, number)
                     worker.run(stop)
             except (BrokerError, StoreError) as error:
                 if worker and worker.has_connected and isinstance(error, BrokerError):

@@ -9,7 +9,7 @@ from typing import Any
 
 from trapd.hub.store import HubStore
 from trapd.store.sql import Sql
-from trapd.store.sqlite import connect, explained
+from trapd.store.sqlite import connect, explained, shared_folder
 
 
 class SqliteStore(HubStore):
@@ -18,7 +18,7 @@ class SqliteStore(HubStore):
     def __init__(self, path: Path) -> None:
         self._path, self._held = path, ExitStack()
         with explained(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            shared_folder(path.parent)
             if not path.exists():  # closing it would drop the locks of this process's other threads
                 path.touch(0o664)
             self._connection = self._held.enter_context(closing(connect(path, "rw")))

@@ -10,7 +10,6 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
-from trapd.advice.alerting import Herald
 from trapd.config.hub import HubConfig
 from trapd.errors import TrapError
 from trapd.hub.duties import Duties
@@ -38,12 +37,12 @@ class BrokerError(TrapError):
 class Worker:
     """All on one thread, and never reconnected: a new connection gets a new worker."""
 
-    def __init__(self, config: HubConfig, store: HubStore, herald: Herald, number: int) -> None:
+    def __init__(self, config: HubConfig, store: HubStore, number: int) -> None:
         self._config, self._store, self._number = config, store, number
         self._intake = Intake(store)
         self._inbox: list[MQTTMessage] = []
         self._client = client = make_client(config.mqtt, f"trapwatch-hub-{store.id}-{number}")
-        self._duties = Duties(config, store, herald, client) if number == LEADER else None
+        self._duties = Duties(config, store, client) if number == LEADER else None
         client.manual_ack_set(True)
         client.on_connect = lambda _c, _u, _f, reason, _p: self._on_connect(reason)
         client.on_subscribe = lambda _c, _u, _m, reasons, _p: _check_granted(reasons)

@@ -17,7 +17,7 @@ from trapd.store import alerts, notices, overview
 from trapd.store.database import Database
 from trapd.store.sql import OWN
 
-_DUTY = 0.02  # the share of its time that the trap may spend on this
+_DUTY = 0.2  # the share of its time that the trap may spend on this
 _FAREWELL = 3  # s
 
 
@@ -25,8 +25,7 @@ class Adviser:
     def __init__(self, config: Config, database: Database) -> None:
         self._config, self._database = config, database
         self.notifier = Notifier(config.advice.alerts.urls)
-        broker = [notices.BROKER] if config.mqtt else []
-        self._herald = Herald("trap", broker + self.notifier.destinations)
+        self._herald = Herald("trap", [notices.PEOPLE] + [notices.BROKER] * bool(config.mqtt))
 
     def look(self, pulse: Pulse | None) -> bool:
         """Whether the open alerts have changed."""

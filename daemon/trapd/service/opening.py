@@ -25,10 +25,11 @@ class Opened(NamedTuple):
 
     def advise(self, config: Config) -> None:
         """What the daemon does after any news, for a command that has worked without one."""
-        adviser = Adviser(config, self.database)
         with Faults().noted("checking the alerts"):
+            adviser = Adviser(config, self.database)
             adviser.look(None)
-            adviser.deliver()
+            if config.advice.alerts.urls:  # or they wait for the service, which has its credentials
+                adviser.deliver()
 
 
 @contextmanager

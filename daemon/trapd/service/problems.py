@@ -70,5 +70,5 @@ def notes(config: Config, health: "Health", misdated: int) -> Iterator[str]:
         yield f"captures dated by a clock that was not set: {misdated}; they are in the totals"
     if config.camera.source is Source.SIMULATED:
         yield "the camera is simulated, and so is the catch"
-    if config.trap.kind is Kind.LIGHT_TRAY and config.detector.model is None:
+    if config.trap.kind is Kind.LIGHT_TRAY and config.model == "light-sheet":
         yield "the bundled model is unvalidated on trays, and misses most of a heap; train your own"

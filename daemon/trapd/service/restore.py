@@ -9,8 +9,8 @@ from trapd.errors import BusyError, TrapError
 from trapd.service.control import ask_daemon
 from trapd.service.opening import open_trap
 from trapd.service.requests import Recover, Reopen
-from trapd.store.database import shared_folder
 from trapd.store.restoring import STAGED, stage
+from trapd.store.sqlite import shared_folder
 
 _PATIENCE = 600  # s for the daemon to finish a capture, check the backup and start again
 _LONGEST_REBUILD = 24 * 3600  # s

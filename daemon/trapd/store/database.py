@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from trapd.errors import BusyError, DamagedError
 from trapd.store import backups, outbox, space
 from trapd.store.sql import Sql
-from trapd.store.sqlite import FILE_NAME, REVISION, connect, explained, revision_of
+from trapd.store.sqlite import FILE_NAME, REVISION, connect, explained, revision_of, shared_folder
 from trapd.store.tables import Table
 
 
@@ -93,14 +93,6 @@ def migrate(connection: sqlite3.Connection) -> Engine:
             settings.set_main_option("script_location", "trapd.store:migrations")
             command.upgrade(settings, REVISION)
     return engine
-
-
-def shared_folder(folder: Path) -> None:
-    """Where a group shares it, whatever this process writes stays open to that group."""
-    with explained(folder / FILE_NAME):
-        folder.mkdir(parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o020:
-            os.umask(os.umask(0o077) & ~0o070)
 
 
 @contextmanager

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from trapd.store.sql import Sql
 
-BROKER = "mqtt"  # any other destination is a digest of an Apprise URL
+BROKER = "mqtt"
+PEOPLE = "people"  # until a sender, which knows the Apprise URLs, has copied it for each
 
 
 class Notice(NamedTuple):
@@ -37,6 +38,15 @@ def destinations(sql: Sql) -> set[str]:
 
 def done(sql: Sql, ids: Iterable[int]) -> None:
     sql.executemany("DELETE FROM notices WHERE id = ?", [(notice,) for notice in ids])
+
+
+def hand_out(sql: Sql, destinations: Iterable[str]) -> None:
+    sql.executemany(
+        "INSERT INTO notices (destination, topic, payload, retain)"
+        " SELECT ?, topic, payload, retain FROM notices WHERE destination = ? ORDER BY id",
+        [(destination, PEOPLE) for destination in destinations],
+    )
+    abandon(sql, PEOPLE)
 
 
 def abandon(sql: Sql, destination: str) -> None:

@@ -1,5 +1,6 @@
 """The database file itself. Nothing here needs SQLAlchemy, which takes long to import."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,6 +16,14 @@ REVISION = "3"
 def connect(path: Path, mode: str) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode={mode}"
     return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+
+
+def shared_folder(folder: Path) -> None:
+    """Where a group shares it, whatever this process writes stays open to that group."""
+    with explained(folder / FILE_NAME):
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o020:
+            os.umask(os.umask(0o077) & ~0o070)
 
 
 def revision_of(connection: sqlite3.Connection) -> str | None:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trapdetect.boxes import Floats, areas, intersections
+from trapdetect.boxes import Floats, areas, intersections, sides
 from trapdetect.datasets.cheap_camera import cheap_camera, good_camera
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
@@ -48,6 +48,13 @@ def _quarter_turn_and_zoom(rng: Generator, low: float = 0.85, high: float = 1.18
 
 def _zoom(low: float, high: float) -> Callable[[Generator], Floats]:
     return partial(_quarter_turn_and_zoom, low=low, high=high)
+
+
+def _trap_camera(crop: Sample, rng: Generator) -> Sample:
+    """The card sets' labels often cut off legs and wings, which a close view shows plainly."""
+    spread = 0.6 + 0.11 * sides(crop.boxes)
+    boxes = (crop.boxes + np.hstack([-spread, spread])).clip(0, len(crop.pixels))
+    return cheap_camera(replace(crop, boxes=boxes), rng)
 
 
 def _flip_both_ways(rng: Generator) -> Floats:
@@ -99,13 +106,13 @@ ANY_CARD = (
     Augmentation(_quarter_turn_and_zoom, good_camera, share=0.46),
     Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(3), share=0.12),
     Augmentation(_zoom(0.6, 2.4), good_camera, share=0.05),
-    Augmentation(_zoom(1.1, 2.4), cheap_camera, share=0.17),
-    Augmentation(retouch=cheap_camera, staging=replace(_CLEAN_CARD, strangers=1), share=0.16),
+    Augmentation(_zoom(1.1, 2.4), _trap_camera, share=0.17),
+    Augmentation(retouch=_trap_camera, staging=replace(_CLEAN_CARD, strangers=1), share=0.16),
     Augmentation(retouch=good_camera, staging=replace(_CLEAN_CARD, balance=0.5), share=0.04),
 )
 
 # For any sheet, from a handful of photos: most of the insects in a crop are pasted.
-_VISITORS = Staging(7, (0.7, 1.3), 0.4, disguised=0.3, trimmed=0.15)
+_VISITORS = Staging(7, (0.8, 1.25), 0.3, disguised=0.1, stains=4)
 _TRAY = replace(_VISITORS, most=18, overlap=0.35, blank=True)
 ANY_SHEET = (
     Augmentation(_zoom(0.55, 1.5), good_camera, staging=_VISITORS, share=0.6),

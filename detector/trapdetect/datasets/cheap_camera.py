@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trapdetect.boxes import Floats, sides
+from trapdetect.boxes import Floats
 from trapdetect.datasets.samples import Sample
 from trapdetect.lighting import PAPER, Pixels
 
@@ -80,15 +80,11 @@ def recolour(crop: Pixels, rng: Generator, strength: float) -> Pixels:
     return _bytes(cv2.transform(crop, np.column_stack([matrix, shifted - matrix @ card])))
 
 
-def cheap_lens(crop: Sample, rng: Generator) -> Sample:
-    """Blur, then add the blotchy noise of a small sensor. A soft outline gets a looser box."""
-    side, blur = len(crop.pixels), rng.uniform(0.5, 2)
-    blurred = cv2.GaussianBlur(crop.pixels, (0, 0), blur)
+def cheap_lens(crop: Pixels, rng: Generator) -> Pixels:
+    """Blur, then add the blotchy noise of a small sensor."""
+    side, blurred = len(crop), cv2.GaussianBlur(crop, (0, 0), rng.uniform(0.5, 2))
     noise = smooth_noise(side, side // int(rng.integers(1, 5)), rng) * rng.uniform(0, 6)
-    pixels = cv2.add(blurred, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
-    spread = blur / 2 + 0.11 * sides(crop.boxes)
-    boxes = (crop.boxes + np.hstack([-spread, spread])).clip(0, side)
-    return replace(crop, pixels=_bytes(pixels), boxes=boxes)
+    return _bytes(cv2.add(blurred, cv2.merge([noise] * 3), dtype=cv2.CV_8U))
 
 
 def good_camera(crop: Sample, rng: Generator) -> Sample:
@@ -101,7 +97,7 @@ def cheap_camera(crop: Sample, rng: Generator) -> Sample:
     for spoil, chance in (scribble, 0.12), (dew, 0.25), (glare, 0.18):
         if rng.random() < chance:
             pixels = spoil(pixels, rng)
-    return cheap_lens(replace(crop, pixels=recolour(pixels, rng, strength=1)), rng)
+    return replace(crop, pixels=cheap_lens(recolour(pixels, rng, strength=1), rng))
 
 
 def card_colour(pixels: Pixels) -> Floats:

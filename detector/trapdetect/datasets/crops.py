@@ -58,7 +58,7 @@ class Crops:
 
     @cached_property
     def _cutouts(self) -> Cutouts:
-        return Cutouts([self._photos, self._donors], self._other_insect)
+        return Cutouts(self._photos, self._donors, self._other_insect)
 
     def _mosaic(self, rng: Generator, augmentation: Augmentation) -> Sample:
         pixels = np.empty((self.side, self.side, 3), np.uint8)

@@ -1,7 +1,6 @@
 """Lifts labelled insects off their photos, so that they can be pasted elsewhere."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
@@ -37,6 +36,13 @@ class Cutout:
             return self
         return replace(self._within(solid), outline=_outline(solid), slack=_SURROUND / 2)
 
+    def body(self) -> Self | None:
+        """Boxed around its trunk alone, as insects on a sheet are. None if it has no clear one."""
+        if (trunk := self.trunk()) is self:
+            return None
+        shown = (self, trunk)[self.pixels.shape[0] % 2]  # half keep their legs and wings
+        return replace(shown, outline=trunk.outline, slack=1.5)
+
     def remains(self) -> Self:
         """Only its legs and wings, which are no catch."""
         return self._within(1 - cv2.dilate(self._solid(), np.ones((5, 5))))
@@ -59,18 +65,10 @@ class Cutout:
 
 
 class Cutouts:
-    def __init__(self, shelves: Sequence[Shelf], other_insect: int | None = None) -> None:
-        labels = defaultdict(list)
-        for shelf in shelves:
-            for index, photo in enumerate(shelf.labels):
-                for row in np.flatnonzero(photo.class_ids != IGNORE):
-                    labels[int(photo.class_ids[row])].append((shelf, index, row))
-        rng, self._by_class = np.random.default_rng(0), []
-        for _, listed in sorted(labels.items()):
-            shuffled = (listed[place] for place in rng.permutation(len(listed)))
-            tried = (cut_out(shelf[index], row) for shelf, index, row in shuffled)
-            if lifted := list(islice(filter(None, tried), _PER_CLASS)):
-                self._by_class.append(lifted)
+    def __init__(self, own: Shelf, donors: Shelf, other_insect: int | None) -> None:
+        # The donors' insects are drawn as a class apart, or they would swamp the set's own few.
+        lent = [[body for one in pool if (body := one.body())] for pool in _lift(donors)]
+        self._by_class = [pool for pool in _lift(own) + lent if pool]
         self._strangers = [
             cutout.as_stranger(other_insect)
             for lifted in self._by_class
@@ -97,6 +95,18 @@ class Cutouts:
             max((self._by_class[c][index] for index in pair), key=lambda one: one.pixels.size)
             for c, pair in zip(classes, pairs, strict=True)
         ]
+
+
+def _lift(shelf: Shelf) -> list[list[Cutout]]:
+    """For each class, up to a limit."""
+    labels, rng, pools = defaultdict(list), np.random.default_rng(0), []
+    for index, photo in enumerate(shelf.labels):
+        for row in np.flatnonzero(photo.class_ids != IGNORE):
+            labels[int(photo.class_ids[row])].append((index, row))
+    for _, listed in sorted(labels.items()):
+        tried = (cut_out(shelf[index], row) for index, row in rng.permutation(listed))
+        pools.append(list(islice(filter(None, tried), _PER_CLASS)))
+    return pools
 
 
 def cut_out(photo: Sample, row: int) -> Cutout | None:

@@ -28,11 +28,14 @@ class Staging:
     trimmed: float = 0.0  # the share that show only their trunk
     remains: int = 0  # the most loose legs and wings to strew
     strangers: int = 0  # the most; see `Cutouts.strangers`
+    stains: int = 0  # the most; insects soil a sheet
     blank: bool = False  # on a drawn card, in place of the photo
 
     def stage(self, crop: Sample, cutouts: Cutouts, rng: Generator) -> Sample:
         if self.blank:
             crop = Sample(_blank(crop.pixels, rng), crop.boxes[:0], crop.class_ids[:0])
+        for _ in range(rng.integers(self.stains + 1) if self.stains else 0):
+            _stain(crop.pixels, rng)
         zoom = math.exp(rng.uniform(*np.log(self.zoom)))
         count = int(rng.integers(self.most // 2 if self.blank else 0, self.most + 1))
         strangers = cutouts.strangers(rng, int(rng.integers(self.strangers + 1)))
@@ -88,6 +91,19 @@ def _blend(insect: Floats, old_card: Floats, under: Pixels, disguise: Generator 
     under[:] = (under + (colour - under) * matte).clip(0, 255)
 
 
+def _stain(pixels: Pixels, rng: Generator) -> None:
+    side, mark = 48, np.zeros((48, 48), np.float32)
+    axes = rng.integers(2, [16, 9]).tolist()
+    cv2.ellipse(mark, (side // 2,) * 2, axes, rng.uniform(0, 180), 0, 360, 1, -1)
+    mottled = mark * (1 + smooth_noise(side, int(rng.integers(6, 30)), rng) * rng.uniform(0, 0.8))
+    soft = cv2.GaussianBlur(mottled, (0, 0), rng.uniform(0.7, 2.5)).clip(0, 1.5)
+    x, y = rng.integers(0, len(pixels) - side, 2)
+    under = pixels[y : y + side, x : x + side]
+    under[:] = under * (
+        1 - soft[..., None] * rng.uniform(0.08, 0.33) * rng.uniform([1, 0.8, 0.6], 1)
+    )
+
+
 def _blank(like: Pixels, rng: Generator) -> Pixels:
     """A card of the same colour, with only specks, fibres, smudges and at times a grid."""
     side = len(like)
@@ -103,6 +119,8 @@ def _blank(like: Pixels, rng: Generator) -> Pixels:
         pitch, width = rng.integers(25, 200), rng.integers(1, 5)
         ruled = (np.arange(side) + rng.integers(pitch)) % pitch < width
         marks[ruled] = marks[:, ruled] = rng.integers(30, 200)
+        turn = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 90), 1)
+        marks = np.asarray(cv2.warpAffine(marks, turn, (side, side)), np.uint8)
     dirt = cv2.GaussianBlur(marks, (0, 0), rng.uniform(0.5, 1.5)) / np.float32(255)
     for grains, strength in (5, 0.04), (side // 12, 0.025), (side // 2, 0.025):
         dirt += smooth_noise(side, grains, rng) * np.float32(rng.uniform(0, strength))

@@ -21,7 +21,7 @@ def plan_for(model: Bundled, data: Path, out: Path) -> Plan:
                 (data / "light-sheet",),
                 out,
                 start_from=Bundled.STICKY_CARD,
-                steps=4_000,
+                steps=5_600,
                 megapixels=2,
                 px_per_mm=5.8,
                 donors=(data / "yellow-cards/train", data / "glue-boards/train"),
