@@ -80,6 +80,6 @@ def test_init_writes_a_config_whose_every_example_works_and_never_overwrites(sit
     arguments = "--config", "new.toml", "init", "--id", "a", "--camera", "folder"
     site.run(*arguments)
     text = (site.folder / "new.toml").read_text()
-    everything = parse_config(re.sub(r"(?m)^# (\[\w+\]|\w+ = )", r"\1", text), FILE)
+    everything = parse_config(re.sub(r"(?m)^# (\[+\w+\]|\w+ = )", r"\1", text), FILE)
     assert (everything.lamp.pin, everything.mqtt.url.port, everything.trap.id) == (17, 8883, "a")
     assert "exists already" in site.run(*arguments, status=1).stderr

@@ -25,7 +25,7 @@ def test_the_table_shows_awkward_names_as_text(site):
     shown = site.run("detect", "photos").stdout
     assert "[bold]a.jpg" in shown
     assert "\x1b" not in shown
-    assert shown.split()[-3:] == ["2", "photos", "6"]
+    assert shown.split()[-6:] == ["2", "photos", "0", "0", "6", "0"]
 
 
 def test_annotated_pictures_overwrite_nothing(site):

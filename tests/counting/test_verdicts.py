@@ -78,7 +78,7 @@ def test_the_class_is_settled_from_all_sightings():
 def test_a_new_model_renames_the_catch_and_counts_none_of_it_again():
     tallies, _ = watch(OLD, [("gnat", 0.9)] * 3, [("gnat", 0.9)] * 3)
     assert changes(tallies) == [(0, "gnat", 3, "reclassified"), (0, "moth", -3, "reclassified")]
-    assert tallies[-1].present == {"gnat": 3, "fly": 0, "moth": 0}
+    assert tallies[-1].present == {"gnat": 3, "moth": 0}
 
 
 looks = st.tuples(st.sampled_from(["fly", "moth"]), st.sampled_from([0, 0.15, 0.35, 0.45, 0.9]))

@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 
 from benchmarks import models
-from tests.support.scenes import card, flies
+from tests.support.scenes import flies, sheet
 from trapdetect import Detector
 from trapdetect.choices import Bundled
 from trapdetect.datasets.reading import read_dataset
@@ -46,7 +46,7 @@ def test_a_card_counts_alike_at_12_megapixels_and_turned(data):
 @pytest.mark.parametrize("model", Bundled)
 def test_int8_does_not_overflow_on_x86_without_vnni(model):
     """This option makes onnxruntime multiply exactly, as VNNI and ARM do."""
-    pixels, scores = even_out(card(flies(30)))[None, :640, :640], []
+    pixels, scores = even_out(sheet(flies(60)))[None, :640, :640], []
     for exact in "0", "1":
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.x64quantprecision", exact)

@@ -9,7 +9,8 @@ from tests.support.site import SIMULATED, mqtt
 
 
 def times(site):
-    return [datetime.fromisoformat(row["utc"]) for row in site.json("export")]
+    rows = (row for row in site.json("export") if row["class"] == "other_insect")
+    return [datetime.fromisoformat(row["utc"]) for row in rows]
 
 
 @pytest.mark.parametrize("year", [1970, 2031])

@@ -60,7 +60,7 @@ def test_a_model_of_any_insect_is_judged_on_the_validation_split_as_one_class(si
     save_split(site.folder / "pests")
     large = [replace(card(9, size=(2048, 1536)), name="large")]
     save_coco(site.folder / "pests/val", large)
-    scored = site.json("evaluate", "pests")
+    scored = site.json("evaluate", "pests", "--model", "sticky-card-csg")
     assert (scored["photos"], scored["classes"]["insect"]["labels"]) == (1, 12)
     assert scored["confusion"]["classes"] == ["insect", None]
     assert "has no test split" in site.run("evaluate", "pests", "--split", "test", status=1).stderr

@@ -67,7 +67,7 @@ def test_ciou_against_a_worked_example():
 def test_the_anchor_loss_teaches_labels_and_leaves_ignored_regions_alone(name):
     network, maps = ARCHITECTURES[name](2), [m.requires_grad_() for m in empty_maps(2, 128)]
     labels = torch.tensor([[[10.0, 12, 22, 30], [80, 80, 128, 128], [0, 0, 0, 0]]])
-    targets = Targets(labels, torch.tensor([[1, IGNORE, IGNORE]]))
+    targets = Targets(labels, torch.tensor([[1, IGNORE, IGNORE]]), torch.arange(2)[None])
     optimiser = torch.optim.Adam(maps, 0.1)
     for _ in range(100):
         optimiser.zero_grad()

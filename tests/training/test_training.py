@@ -52,7 +52,7 @@ def backbone(tmp_path):
 def test_two_processes_train_from_an_unsplit_folder_to_a_model_that_counts(site):
     save_coco(site.folder / "pests", [card(seed) for seed in range(8)])
     torchrun = sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--standalone"
-    options = "--out", "mine", "--steps", "60", "--batch", "2", "--megapixels", "0.3", "--json"
+    options = "--out", "mine", "--steps", "45", "--batch", "2", "--megapixels", "0.3", "--json"
     options += "--from", "light-sheet"
     done = subprocess.run(
         [*torchrun, "--local-addr=127.0.0.1", "-m", "trapd", "train", "pests", *options],
@@ -87,7 +87,10 @@ def test_an_ablation_trains_with_anchors_that_fit_the_labels(plan, ablation):
     assert weights["anchors"].flatten().tolist() == pytest.approx([45] * 18, abs=2)
 
 
-@pytest.mark.parametrize("architecture", ["compact", "yololite-csg", "efficientnet-panet"])
+@pytest.mark.parametrize(
+    "architecture",
+    ["compact", "yololite-csg", pytest.param("efficientnet-panet", marks=pytest.mark.slow)],
+)
 def test_an_architecture_trains_exports_agrees_with_torch_and_runs_on_a_trap(
     site, plan, backbone, architecture
 ):

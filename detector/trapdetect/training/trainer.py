@@ -25,6 +25,7 @@ from trapdetect.training.team import Team
 
 _CHECKPOINT_EVERY = 60  # seconds
 _PROBES = 8
+_PROBE_GAP = 50  # steps, or a short run would spend most of its time probing
 _PRETRAINED_PACE = 0.2  # of the learning rate
 _AVERAGED_SHARE = 1 / 30  # the result is the mean of the weights over about this much of the run
 
@@ -67,13 +68,18 @@ class Trainer:
             history.seconds = team.leaders(monotonic() - began)  # so that all stop together
             if team.leads:
                 self._update_average()
-                if int(self.spent * _PROBES) > len(history.probes):
+                if self._is_time_to_probe():
                     history.probes.append((history.steps, self._run.probe(self._average)))
                 if history.seconds - saved_at >= _CHECKPOINT_EVERY or self.spent == 1:
                     self._snapshot().save(self._run.checkpoint)
                     saved_at = history.seconds
                 on_step(self)
         return self._average.cpu()
+
+    def _is_time_to_probe(self) -> bool:
+        probes, steps = self.history.probes, self.history.steps
+        is_due = int(self.spent * _PROBES) > len(probes) and steps > _PROBE_GAP * (len(probes) + 1)
+        return is_due or self.spent == 1
 
     def _step(self, pixels: Tensor, targets: Targets) -> float:
         device, optimiser = self._team.device, self._optimiser
