@@ -26,7 +26,10 @@ from trapdetect.files import find_photos
 HERE = Path(__file__).parent
 PYTHON = str(HERE.parent / ".venv-reference/bin/python")
 OFFLINE = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "YOLO_VERBOSE": "false"}
-ULTRALYTICS = "import sys, ultralytics; ultralytics.YOLO(sys.argv[1])(sys.argv[2], imgsz=2048)"
+# Its warm-up only imports torchvision, which does not load beside a CPU-only torch.
+ULTRALYTICS = """import sys, ultralytics.nn.autobackend
+ultralytics.nn.autobackend.AutoBackend.warmup = lambda *_, **__: None
+ultralytics.YOLO(sys.argv[1])(sys.argv[2], imgsz=2048)"""
 
 
 def against_the_reference(photos: list[Path], threads: int, scratch: Path) -> None:

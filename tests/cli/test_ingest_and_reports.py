@@ -4,7 +4,7 @@ import io
 import pytest
 
 from tests.support.scenes import card, flies, jpeg, only_flies
-from trapd.cli.export import _as_text
+from trapd.agronomy.table import _as_text
 from trapd.devices.jpeg import encode
 
 # Not in order of name. One fly on the 2nd only passes, and nothing is watched from the 4th to 8th.

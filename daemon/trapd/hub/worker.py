@@ -45,7 +45,7 @@ class Worker:
         self._duties = Duties(config, store, client) if number == LEADER else None
         client.manual_ack_set(True)
         client.on_connect = lambda _c, _u, _f, reason, _p: self._on_connect(reason)
-        client.on_subscribe = lambda _c, _u, _m, reasons, _p: _check_granted(reasons)
+        client.on_subscribe = lambda _c, _u, _m, reasons, _p: self._on_subscribe(reasons)
         client.on_message = lambda _c, _u, message: self._inbox.append(message)
         self.has_connected = False
 
@@ -81,8 +81,13 @@ class Worker:
         self._client.subscribe(f"$share/hub-{self._store.id}/{topic('+', 'summary')}", qos=1)
         if self._duties:
             self._duties.subscribe()
+
+    def _on_subscribe(self, reasons: list[ReasonCode]) -> None:
+        if refusal := next((reason for reason in reasons if reason.is_failure), None):
+            raise BrokerError(f"it refuses a subscription: {refusal}; check its ACL")
+        if not self.has_connected:
+            log.info("worker %d is connected to %s", self._number, self._config.mqtt.url)
         self.has_connected = True
-        log.info("worker %d is connected to %s", self._number, self._config.mqtt.url)
 
     def _gather(self, wait: float) -> None:
         _check(self._client.loop(wait))
@@ -111,8 +116,3 @@ class Worker:
 def _check(outcome: MQTTErrorCode) -> None:
     if outcome != MQTTErrorCode.MQTT_ERR_SUCCESS:
         raise BrokerError("the connection was lost")
-
-
-def _check_granted(reasons: list[ReasonCode]) -> None:
-    if refusal := next((reason for reason in reasons if reason.is_failure), None):
-        raise BrokerError(f"it refuses a subscription: {refusal}; check its ACL")
