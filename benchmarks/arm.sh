@@ -26,6 +26,7 @@ unpack() {
 [[ -d root ]] || unpack bookworm arm64 root python3 python3-numpy libstdc++6
 [[ -d qemu ]] || unpack trixie amd64 qemu qemu-user # Bookworm's crashes in onnxruntime
 
+rm -rf wheel
 "$source/.venv/bin/pip" wheel --quiet --no-deps --wheel-dir wheel "$source"
 rm -rf site
 "$source/.venv/bin/pip" install --quiet --target site --only-binary :all: --python-version 3.11 \

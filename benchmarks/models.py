@@ -88,7 +88,7 @@ def _stored(picture: np.ndarray, orientation: int) -> bytes:
     exif, file = Image.Exif(), io.BytesIO()
     exif[274] = orientation
     stored = Image.fromarray(picture[..., ::-1]).transpose(_STORED_AS[orientation])
-    stored.save(file, "JPEG", quality=95, exif=exif)
+    stored.save(file, "JPEG", quality=100, subsampling=0, exif=exif)
     return file.getvalue()
 
 

@@ -19,7 +19,7 @@ class Detector:
     """Loads a model once, then finds insects in any number of photographs.
 
     >>> Detector().detect("card.jpg").counts
-    {'insect': 84}
+    {'macrolophus': 2, 'nesidiocoris': 0, 'other_insect': 9, 'whitefly': 84}
     """
 
     def __init__(

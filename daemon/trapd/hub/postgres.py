@@ -29,7 +29,9 @@ class PostgresStore(HubStore):
             )
             # Times travel as text, as they do with SQLite.
             self._connection.adapters.register_loader("timestamp", TextLoader)
-            self._connection.execute("SET DateStyle = ISO; SET tcp_keepalives_idle = 60")
+            self._connection.execute(
+                "SET DateStyle = ISO; SET jit = off; SET tcp_keepalives_idle = 60"
+            )
 
     def execute(self, query: str, values: Sequence[Any] = (), /) -> Rows:
         return self._connection.execute(query.replace("?", "%s").encode(), values)

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from datetime import datetime
+from typing import Any
 
 from trapd.agronomy.record import Photo
-from trapd.store.sql import OWN, Rows, Sql
+from trapd.store.sql import OWN, Sql
 from trapd.store.sqlite import as_text, as_time
 from trapd.tally import CORRECTION, Quality
 
@@ -25,8 +26,8 @@ def photos_between(sql: Sql, start: datetime, end: datetime, trap: str = OWN) ->
     if trap != OWN:
         where, values = f"{where} AND dated.trap = ?", [*values, trap]
 
-    def ask(query: str) -> Rows:
-        return sql.execute(query.format(where), values)
+    def ask(query: str) -> list[Any]:
+        return sql.execute(query.format(where), values).fetchall()
 
     photos: dict[int, Photo] = {}
     good_at: dict[str, list[Photo]] = defaultdict(list)

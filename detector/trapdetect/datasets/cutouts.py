@@ -102,7 +102,7 @@ def _lift(shelf: Shelf) -> list[list[Cutout]]:
     labels, rng, pools = defaultdict(list), np.random.default_rng(0), []
     for index, photo in enumerate(shelf.labels):
         for row in np.flatnonzero(photo.class_ids != IGNORE):
-            labels[int(photo.class_ids[row])].append((index, row))
+            labels[int(photo.class_ids[row])].append((index, int(row)))
     for _, listed in sorted(labels.items()):
         tried = (cut_out(shelf[index], row) for index, row in rng.permutation(listed))
         pools.append(list(islice(filter(None, tried), _PER_CLASS)))
