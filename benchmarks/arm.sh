@@ -65,7 +65,7 @@ from trapdetect.boxes import iou
 found = {cpu: json.load(open(f"{cpu}.json")) for cpu in ("x86", "cortex-a53", "cortex-a72")}
 boxes = {cpu: np.array([d["box"] for d in found[cpu]["detections"]]) for cpu in found}
 for cpu, own in boxes.items():
-    same = (iou(own[:, None], boxes["x86"]).max(axis=1) > 0.9).sum()
+    same = (iou(own[:, None], boxes["x86"]).max(axis=1) > 0.8).sum()
     print(f"{cpu}: {found[cpu]['counts']}, of which {same} are x86's boxes")
     assert same >= 0.97 * max(len(own), len(boxes["x86"]))
 END

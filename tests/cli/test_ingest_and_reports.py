@@ -60,7 +60,7 @@ def test_counts_show_gaps_and_apply_adjustments_to_their_own_day(season):
 def test_the_export_adds_up_to_the_catch_and_leaves_no_data_empty(season):
     rows = list(csv.DictReader(io.StringIO(season.run("export").stdout)))
     assert sum(int(row["new"] or 0) + int(row["undated"] or 0) for row in rows) == 18
-    assert (rows[3]["quality"], rows[3]["new"]) == ("dark", "")
+    assert [(row["quality"], row["new"]) for row in rows if not row["class"]] == [("dark", "")]
     assert (rows[0]["time"], rows[0]["utc"]) == ("2024-06-01 12:00:00", "2024-06-01T10:00:00Z")
 
 

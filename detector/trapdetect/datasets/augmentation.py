@@ -94,17 +94,25 @@ PANET = (Augmentation(_rotate_tilt_zoom_and_mirror, _brightness, mosaic=0.5),)
 # For the camera that took the photos, on good days and bad.
 FIELD = (
     Augmentation(_quarter_turn_and_zoom, good_camera, share=0.7),
-    Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(2), share=0.15),
+    Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(most=2), share=0.15),
     Augmentation(_zoom(0.7, 1.8), cheap_camera, share=0.15),
 )
 
 # For any camera. A trap's is closer and softer than a phone, and its cards are cleaner.
 _CLEAN_CARD = Staging(
-    9, (0.95, 2.1), 0.12, -1.5, overlap=0.2, disguised=0.35, trimmed=0.2, remains=3, blank=True
+    most=9,
+    zoom=(0.95, 2.1),
+    variety=0.12,
+    balance=-1.5,
+    overlap=0.2,
+    disguised=0.35,
+    trimmed=0.2,
+    remains=3,
+    blank=True,
 )
 ANY_CARD = (
     Augmentation(_quarter_turn_and_zoom, good_camera, share=0.46),
-    Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(3), share=0.12),
+    Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(most=3), share=0.12),
     Augmentation(_zoom(0.6, 2.4), good_camera, share=0.05),
     Augmentation(_zoom(1.1, 2.4), _trap_camera, share=0.17),
     Augmentation(retouch=_trap_camera, staging=replace(_CLEAN_CARD, strangers=1), share=0.16),
@@ -112,7 +120,7 @@ ANY_CARD = (
 )
 
 # For any sheet, from a handful of photos: most of the insects in a crop are pasted.
-_VISITORS = Staging(7, (0.8, 1.25), 0.3, disguised=0.1, stains=4)
+_VISITORS = Staging(most=7, zoom=(0.8, 1.25), variety=0.3, disguised=0.1, stains=4)
 _TRAY = replace(_VISITORS, most=18, overlap=0.35, blank=True)
 ANY_SHEET = (
     Augmentation(_zoom(0.55, 1.5), good_camera, staging=_VISITORS, share=0.6),

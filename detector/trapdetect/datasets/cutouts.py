@@ -84,7 +84,7 @@ class Cutouts:
         return [self._strangers[index] for index in picks]
 
     def draw(self, rng: Generator, count: int, balance: float) -> list[Cutout]:
-        """With a `balance` of 1 a rare class comes as often as a common one."""
+        """At a `balance` of 1 a rare class comes as often as any; under 0, even more seldom."""
         if not self._by_class:
             return []
         weights = np.array([len(lifted) for lifted in self._by_class]) ** (1.0 - balance)
