@@ -1,7 +1,4 @@
-"""Heat that accumulates between a pest's lower and upper thresholds, from daily extremes.
-
-The methods are those of Zalom et al., Degree-days (University of California leaflet 21373, 1983).
-"""
+"""Heat that accumulates between a pest's lower and upper thresholds, from daily extremes."""
 
 import math
 from enum import StrEnum

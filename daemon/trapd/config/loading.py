@@ -57,7 +57,12 @@ def load_hub_config(path: Path | None) -> "HubConfig":
 
 def load_either(path: Path | None) -> "Config | HubConfig":
     """A file without a [trap] section is a hub's."""
-    return (load_config if "trap" in _read(path)[1] else load_hub_config)(path)
+    path, document = _read(path)
+    if "trap" in document:
+        return _validated(Config, document, path)
+    from trapd.config.hub import HubConfig
+
+    return _validated(HubConfig, document, path)
 
 
 def parse_config(text: str, path: Path) -> Config:

@@ -25,7 +25,7 @@ TRAY = Surface(reach=1000, lets_go=False)
 PASSING_TIME = timedelta(hours=12)  # a thing that has left within this...
 _PASSING_SIGHTINGS = 2  # ...and no more sightings than these was never caught
 
-_SAME_SPOT = 0.15  # IoU
+SAME_SPOT = 0.15  # IoU
 _SURVIVOR = 0.9  # likeness
 _SLUG = 180  # px; a thing so long is counted only once it is seen to stay
 _PROBATION = 8  # sightings, after which a catch stays counted however it fades
@@ -54,7 +54,7 @@ def leftovers(card: Card, comparison: Comparison) -> Individuals:
 def start(leftovers: Individuals, sighting: Sighting, *, dated: bool) -> tuple[Individuals, Tally]:
     """The first photo of a card counts in full, but for `leftovers` that were counted before."""
     found = sighting.found
-    rows, columns = match_in_place(leftovers, found, _SAME_SPOT)
+    rows, columns = match_in_place(leftovers, found, SAME_SPOT)
     leftovers.sight(rows, found[columns])
     leftovers = leftovers[leftovers.counted | ~leftovers.ruled | (leftovers.misses == 0)]
     unseen = found[others(len(found), columns)]
@@ -67,7 +67,7 @@ def update(
 ) -> tuple[Individuals, Tally]:
     """Take in another photo of the same card. Rows number individuals; columns, detections."""
     known, found = card.individuals.moved(comparison.motion), sighting.found
-    rows, columns = match_in_place(known, found, _SAME_SPOT)
+    rows, columns = match_in_place(known, found, SAME_SPOT)
 
     # The detector's word is not enough for a new catch: the card must have changed there.
     arrived = np.zeros(len(found), bool)

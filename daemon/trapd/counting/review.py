@@ -9,6 +9,7 @@ import numpy as np
 
 from trapd.counting.card import Card
 from trapd.counting.individuals import UNCOUNTED, Individuals
+from trapd.counting.ledger import SAME_SPOT
 from trapd.counting.matching import match_in_place
 from trapd.markup import Box, Mark, Markup
 from trapd.tally import Reason, Tally
@@ -17,7 +18,6 @@ from trapdetect.detections import Detections
 
 _NEW_FOR = timedelta(days=1)
 _WORTH_A_LOOK = 0.2  # the mean score from which an uncounted speck is shown
-_SAME_SPOT = 0.15  # IoU
 _NOBODY = -1
 
 
@@ -85,7 +85,7 @@ def _identify(
     free = np.setdiff1d(np.flatnonzero(~known.gone | known.ruled), rows[verdicts != UNCOUNTED])
     sure = np.ones(len(marks), np.float32)
     drawn = Detections(known.classes, boxes, sure, verdicts.clip(0), sure > 0)
-    specks, columns = match_in_place(known[free], drawn[loose], _SAME_SPOT)
+    specks, columns = match_in_place(known[free], drawn[loose], SAME_SPOT)
     specks, columns = free[specks], loose[columns]
     # What has landed since the photo cannot have been meant by "not an insect".
     is_meant = (verdicts[columns] != UNCOUNTED) | (known.first_seen[specks] <= time.timestamp())

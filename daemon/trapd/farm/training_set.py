@@ -3,7 +3,6 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from trapd.markup import Markup
 from trapd.store import reviews
 from trapdetect.choices import Split
 from trapdetect.datasets import coco
+from trapdetect.datasets.folder import new_folder
 from trapdetect.datasets.labels import Dataset, LabelledPhoto
 from trapdetect.images import Scale, load_frame
 
@@ -28,9 +28,7 @@ class Exported(NamedTuple):
 
 
 def export_reviewed(trap: LoneTrap, out: Path) -> Exported:
-    """As COCO, split by card. The folder appears whole or not at all."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise TrapError(f"{out} already exists; give a new folder")
+    """As COCO, split by card."""
     storage, cards = trap.config.storage.dir, dict[int, list[LabelledPhoto]]()
     with trap.reading() as sql:
         listed = [*sql.execute("SELECT DISTINCT card_id, photo FROM captures WHERE reviewed")]
@@ -50,15 +48,12 @@ def export_reviewed(trap: LoneTrap, out: Path) -> Exported:
     held_out = _held_out(cards)
     training = [photo for photo in everything if photo not in held_out]
     splits = {Split.TRAIN: training, Split.VAL: held_out or training}
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
-        root = Path(scratch, "dataset")
+    with new_folder(out) as root:
         for split, photos in splits.items():
             (root / split).mkdir(parents=True)
             for labelled in photos:
                 shutil.copyfile(labelled.path, root / split / labelled.path.name)
         coco.write(Dataset([replace(p, split=s) for s, part in splits.items() for p in part]), root)
-        root.replace(out)
     labels = sum(len(photo.insects) for photo in everything)
     return Exported(len(training), len(splits[Split.VAL]), labels, val_is_train=not held_out)
 

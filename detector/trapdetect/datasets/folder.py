@@ -3,7 +3,10 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 from trapdetect.choices import Split
@@ -81,6 +84,17 @@ class Folder:
         if rivals:
             raise DatasetError(f"it could mean {first} or {rivals[0]}; rename one of them")
         return first
+
+
+@contextmanager
+def new_folder(out: Path) -> Iterator[Path]:
+    """A place to write in, which becomes `out` whole or not at all."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise DatasetError(f"{out} already exists; give a new folder")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
+        yield (root := Path(scratch, "dataset"))
+        root.replace(out)
 
 
 def _walk(root: Path) -> list[Path]:

@@ -3,25 +3,20 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 
 from trapdetect.choices import LabelFormat
+from trapdetect.datasets.folder import new_folder
 from trapdetect.datasets.labels import Dataset, LabelledPhoto
 from trapdetect.datasets.reading import FORMATS
-from trapdetect.errors import DatasetError
 from trapdetect.images import Scale
 
 
 def write_dataset(dataset: Dataset, out: Path, label_format: LabelFormat) -> None:
-    """The folder appears whole or not at all."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise DatasetError(f"{out} already exists; give a new folder")
     writer = FORMATS[label_format]
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
-        root, copies, taken = Path(scratch, "dataset"), [], set[str]()
+    with new_folder(out) as root:
+        copies, taken = [], set[str]()
         for photo in dataset.photos:
             folder = writer.photo_folder(root / (photo.split or ""))
             folder.mkdir(parents=True, exist_ok=True)
@@ -29,7 +24,6 @@ def write_dataset(dataset: Dataset, out: Path, label_format: LabelFormat) -> Non
             _copy_upright(photo, copy)
             copies.append(replace(photo, path=copy))
         writer.write(Dataset(copies), root)
-        root.replace(out)
 
 
 def _free_stem(wanted: str, taken: set[str]) -> str:

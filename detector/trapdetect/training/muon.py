@@ -1,7 +1,6 @@
 """Muon (Jordan et al., 2024): a kernel's momentum is made orthogonal before it is applied.
 
-Our small network learns in far fewer steps with it. torch's own takes only matrices, and works
-in bfloat16, which most CPUs are slow at.
+torch's own takes only matrices, and works in bfloat16, which most CPUs are slow at.
 """
 
 import torch
