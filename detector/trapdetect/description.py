@@ -4,12 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from trapdetect.close_ups import CloseUps
 from trapdetect.errors import ModelError
 from trapdetect.images import Scale
 from trapdetect.tiling import Tiling
 
 METADATA_KEY = "trapwatch"
-FORMAT = 2  # 1 has no fixed tiles
+FORMAT = 3  # 2 has no close-ups, and 1 no fixed tiles either
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Description:
     thresholds: tuple[float, ...]  # the score from which each class is counted
     scale: Scale
     tiling: Tiling
+    close_ups: CloseUps | None = None  # if it takes a second look
 
     def __post_init__(self) -> None:
         if not self.classes or len(self.classes) != len(self.thresholds):
@@ -29,6 +31,8 @@ class Description:
             raise ValueError("classes need plain names")
         if not all(0 < threshold < 1 for threshold in self.thresholds):
             raise ValueError("thresholds must lie between 0 and 1")
+        if self.close_ups and min(self.thresholds) < self.close_ups.from_score:
+            raise ValueError("no threshold may lie under the score that earns a second look")
         if min(self.scale.frame_pixels, self.scale.px_per_mm, self.tiling.stride) <= 0:
             raise ValueError("scale and stride must be positive")
         if not 0 <= 2 * self.tiling.margin < self.tiling.tile:
@@ -39,7 +43,11 @@ class Description:
         said = asdict(self)
         if not self.tiling.fixed:
             del said["tiling"]["fixed"]
-        return json.dumps({"format": FORMAT if self.tiling.fixed else 1, **said})
+        if not self.close_ups:
+            del said["close_ups"]
+        return json.dumps(
+            {"format": 3 if self.close_ups else 2 if self.tiling.fixed else 1, **said}
+        )
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -55,6 +63,7 @@ class Description:
                 tuple(said["thresholds"]),
                 Scale(**said["scale"]),
                 Tiling(**said["tiling"]),
+                CloseUps(**said["close_ups"]) if "close_ups" in said else None,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(f"its description is damaged: {error}") from None

@@ -5,14 +5,18 @@ from functools import partial
 
 import numpy as np
 
-from trapdetect.boxes import sides
+from trapdetect.boxes import Floats, sides
+from trapdetect.close_ups import CloseUps
 from trapdetect.detections import Detections
 from trapdetect.images import Frame, ImageSource, load_frame
 from trapdetect.lighting import Pixels, even_out
 from trapdetect.runtime import Model
-from trapdetect.suppression import suppress
+from trapdetect.suppression import suppress, survivors
+from trapdetect.tiling import Candidates
 
 LOWEST_SCORE = 0.01
+
+_CLOSE_UPS_AT_ONCE = 128
 
 
 class Detector:
@@ -51,13 +55,32 @@ class Detector:
 
     def find(self, even: Pixels, min_score: float | None = None) -> Detections:
         """The last step of `detect`, for callers who need the evenly lit frame too."""
-        thresholds = np.array(self.description.thresholds, np.float32)
         listed_from = 1.0 if min_score is None else max(min_score, LOWEST_SCORE)
-        network = partial(self._model.candidates, min_score=min(listed_from, thresholds.min()))
-        boxes, class_scores = self.description.tiling.run(even, network)
-        boxes = boxes.clip(0, np.array(even.shape[1::-1] * 2, np.float32))
+        close_ups = self.description.close_ups
+        needed_from = close_ups.from_score if close_ups else min(self.description.thresholds)
+        network = partial(self._model.candidates, min_score=min(listed_from, needed_from))
+        boxes, scores = self.description.tiling.run(even, network)
+        if close_ups:
+            boxes, scores = self._look_again(even, boxes, scores, close_ups)
+        found = self._judged(even, boxes, scores)
+        listed = found.counted | (found.scores >= listed_from)
+        return suppress(found[listed & (sides(found.boxes) > 0).all(axis=1)])
 
+    def _look_again(
+        self, even: Pixels, boxes: Floats, scores: Floats, close_ups: CloseUps
+    ) -> Candidates:
+        first = self._judged(even, boxes, scores)
+        rows = survivors(first)
+        boxes, scores = first.boxes[rows], scores[rows]
+        likely = np.flatnonzero(first.scores[rows] >= close_ups.from_score)
+        for start in range(0, len(likely), _CLOSE_UPS_AT_ONCE):
+            some = likely[start : start + _CLOSE_UPS_AT_ONCE]
+            pictures = close_ups.cut(even, boxes[some])
+            boxes[some], scores[some] = self._model.reconsider(pictures, boxes[some], scores[some])
+        return boxes, scores
+
+    def _judged(self, even: Pixels, boxes: Floats, class_scores: Floats) -> Detections:
+        boxes = boxes.clip(0, np.array(even.shape[1::-1] * 2, np.float32))
         scores, class_ids = class_scores.max(axis=1), class_scores.argmax(axis=1)
-        counted = scores >= thresholds[class_ids]
-        found = Detections(self.description.classes, boxes, scores, class_ids, counted)
-        return suppress(found[(counted | (scores >= listed_from)) & (sides(boxes) > 0).all(axis=1)])
+        counted = scores >= np.array(self.description.thresholds, np.float32)[class_ids]
+        return Detections(self.description.classes, boxes, scores, class_ids, counted)

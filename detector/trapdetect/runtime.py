@@ -4,8 +4,10 @@ import hashlib
 import os
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 
+from trapdetect.boxes import Floats
 from trapdetect.checksum import CHECKSUM_KEY, matches
 from trapdetect.description import METADATA_KEY, Description
 from trapdetect.errors import ModelError
@@ -14,6 +16,9 @@ from trapdetect.tiling import Candidates
 
 BUNDLED = Path(__file__).parent / "models"
 MAX_MODEL_BYTES = 500_000_000
+
+SECOND_INPUTS = "close_ups", "first_boxes", "first_scores"
+SECOND_OUTPUTS = "second_boxes", "second_scores"
 
 
 def bundled_models() -> list[str]:
@@ -35,6 +40,13 @@ class Model:
         (boxes,), (scores,) = self._session.run(["boxes", "scores"], {"pixels": tile[None]})
         likely = scores.max(axis=1) >= min_score
         return boxes[likely], scores[likely]
+
+    def reconsider(self, close_ups: Pixels, boxes: Floats, scores: Floats) -> Candidates:
+        feed = dict(zip(SECOND_INPUTS, (close_ups, boxes, scores), strict=True))
+        # A graph runs whole, so the first look gets the smallest picture that it can take.
+        feed["pixels"] = np.zeros((1, *[self.description.tiling.stride] * 2, 3), np.uint8)
+        boxes, scores = self._session.run(SECOND_OUTPUTS, feed)
+        return boxes, scores
 
 
 def _locate(name: str) -> Path:
@@ -82,6 +94,8 @@ def _described(session: onnxruntime.InferenceSession, content: bytes) -> Descrip
     inputs = [(port.name, port.type) for port in session.get_inputs()]
     widths = {port.name: port.shape[-1:] for port in session.get_outputs()}
     expected = {"boxes": [4], "scores": [len(description.classes)]}
+    if description.close_ups:
+        expected |= dict(zip(SECOND_OUTPUTS, expected.values(), strict=True))
     if inputs != [("pixels", "tensor(uint8)")] or widths != expected:
         raise ModelError("its inputs and outputs are not what its description says")
     return description

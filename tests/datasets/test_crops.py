@@ -5,11 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trapdetect.boxes import iou
-from trapdetect.datasets.augmentation import FIELD, PANET, PLAIN, YOLOLITE, Augmentation
+from trapdetect.datasets.augmentation import (
+    ANY_CARD,
+    ANY_SHEET,
+    FIELD,
+    PANET,
+    PLAIN,
+    YOLOLITE,
+    Augmentation,
+)
 from trapdetect.datasets.crops import Crops
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
 from trapdetect.datasets.staging import Staging
+from trapdetect.datasets.stock import Cast
 from trapdetect.lighting import PAPER
 
 
@@ -46,7 +55,7 @@ def test_boxes_stay_tight_around_their_insects_through_every_warp(crops, way, se
 @given(st.integers(0, 1000))
 def test_a_pasted_insect_is_boxed_tightly_at_any_angle_and_covers_no_other(crops, seed):
     crop = crops.draw(
-        np.random.default_rng(seed), (Augmentation(staging=Staging(6, (0.7, 2), overlap=0)),)
+        np.random.default_rng(seed), (Augmentation(staging=Staging(6, zoom=(0.7, 2), overlap=0)),)
     )
     dark = (crop.pixels[..., 0] < PAPER / 2).astype(np.uint8)
     x, y, width, height = cv2.connectedComponentsWithStats(dark)[2][1:, :4].T
@@ -65,3 +74,42 @@ def test_an_insect_that_cutout_hides_is_ignored():
     assert max(hidden) == 1
     assert (cut.class_ids[np.greater(hidden, 0.5)] == IGNORE).all()
     assert (cut.class_ids[np.equal(hidden, 0)] == 0).all()
+
+
+@pytest.fixture(scope="module")
+def with_donors(tmp_path_factory):
+    """The set's own insects are a species, class 0."""
+    scratch = tmp_path_factory.mktemp("donors")
+    return Crops([dots(900, 700)], 320, cv2.BORDER_REPLICATE, scratch, [dots(400, 300)], 1)
+
+
+@pytest.mark.parametrize("origin", Cast._fields[1:])
+def test_an_insect_from_elsewhere_is_pasted_in_its_box_as_other_insect(with_donors, origin):
+    staging = Staging(8, Cast(own=0, **{origin: 1}), lengths=(40, 60), overlap=0)
+    crop = staging.stage(
+        Sample(np.full((320, 320, 3), PAPER, np.uint8), np.empty((0, 4)), np.empty(0, np.intp)),
+        with_donors._stock,
+        np.random.default_rng(0),
+    )
+    assert {*crop.class_ids} == {1}
+    marked = cv2.absdiff(crop.pixels, np.full(4, float(PAPER))).max(axis=2) > 15
+    for x1, y1, x2, y2 in crop.boxes.round().astype(int):
+        assert marked[y1:y2, x1:x2].mean() > 0.15
+
+
+def test_a_species_is_not_taught_through_a_lens_that_hides_its_details(with_donors):
+    sharp, soft = (
+        with_donors.draw(np.random.default_rng(0), (Augmentation(vague=vague),))
+        for vague in (False, True)
+    )
+    assert 0 in sharp.class_ids
+    assert {*soft.class_ids} == {IGNORE}
+
+
+@given(st.sampled_from([*FIELD, *ANY_CARD, *ANY_SHEET]), st.integers(0, 10_000))
+def test_every_way_gives_a_whole_crop_with_its_labels_inside(with_donors, way, seed):
+    crop = with_donors.draw(np.random.default_rng(seed), (way,))
+    assert (crop.pixels.shape, crop.pixels.dtype) == ((320, 320, 3), np.uint8)
+    assert len(crop.boxes) == len(crop.class_ids)
+    assert ((crop.boxes >= 0) & (crop.boxes <= 320)).all()
+    assert (crop.boxes[:, 2:] > crop.boxes[:, :2]).all()

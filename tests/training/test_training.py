@@ -104,8 +104,17 @@ def test_an_architecture_trains_exports_agrees_with_torch_and_runs_on_a_trap(
     pixels = card(5).pixels[:416, :416].copy()
     with torch.no_grad():
         expected = network.decode(network(as_input(torch.tensor(pixels)[None], CPU.device)))
-    for got, wanted in zip(Model(trained.fp32.file).candidates(pixels, 0), expected, strict=True):
+    model = Model(trained.fp32.file)
+    for got, wanted in zip(model.candidates(pixels, 0), expected, strict=True):
         np.testing.assert_allclose(got, wanted[0], rtol=1e-3, atol=1e-3)
+    if network.close_ups:
+        boxes, scores = (output[0, ::500] for output in expected)
+        pictures = network.close_ups.cut(pixels, boxes.numpy())
+        with torch.no_grad():
+            second = network.reconsider(as_input(torch.tensor(pictures), CPU.device), boxes, scores)
+        exported = model.reconsider(pictures, boxes.numpy(), scores.numpy())
+        for got, wanted in zip(exported, second, strict=True):
+            np.testing.assert_allclose(got, wanted, rtol=1e-3, atol=1e-3)
 
     site.configure(SIMULATED, '[detector]\nmodel = "mine/mine.onnx"\n')
     assert site.json("capture")["model"].startswith("mine@")

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.random import Generator
 
 from trapdetect.boxes import Floats, areas, intersections, sides
-from trapdetect.datasets.cheap_camera import cheap_camera, good_camera
+from trapdetect.datasets.cheap_camera import cheap_camera, good_camera, overexposed
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
 from trapdetect.datasets.staging import Staging
+from trapdetect.datasets.stock import Cast
 
 MIN_VISIBLE = 0.6  # an insect that is cut or covered more than this is ignored, not background
 
@@ -28,6 +29,7 @@ class Augmentation:
     retouch: Callable[[Sample, Generator], Sample] = lambda sample, rng: sample
     mosaic: float = 0.0  # the share of crops that are pieced together from four photos
     staging: Staging | None = None
+    vague: bool = False  # too soft to tell species by their details, so their labels are ignored
     share: float = 1.0  # of the crops, in a mixture
 
 
@@ -43,6 +45,8 @@ def _quarter_turn_and_zoom(rng: Generator, low: float = 0.85, high: float = 1.18
     zoom = np.exp(rng.uniform(np.log(low), np.log(high)) + rng.normal(0, 0.04, 2))
     warp = np.eye(3)
     warp[:2, :2] = rng.permutation(np.diag(zoom * rng.choice([-1, 1], 2)))
+    if rng.random() < 0.3:  # any farther, and an upright box says too little of the turned one
+        warp[:2] = cv2.getRotationMatrix2D((0, 0), rng.uniform(-15, 15), 1) @ warp
     return warp
 
 
@@ -52,7 +56,7 @@ def _zoom(low: float, high: float) -> Callable[[Generator], Floats]:
 
 def _trap_camera(crop: Sample, rng: Generator) -> Sample:
     """The card sets' labels often cut off legs and wings, which a close view shows plainly."""
-    spread = 0.6 + 0.11 * sides(crop.boxes)
+    spread = 0.6 + 0.125 * sides(crop.boxes)
     boxes = (crop.boxes + np.hstack([-spread, spread])).clip(0, len(crop.pixels))
     return cheap_camera(replace(crop, boxes=boxes), rng)
 
@@ -101,30 +105,59 @@ FIELD = (
 # For any camera. A trap's is closer and softer than a phone, and its cards are cleaner.
 _CLEAN_CARD = Staging(
     most=9,
-    zoom=(0.95, 2.1),
-    variety=0.12,
+    cast=Cast(own=12, borrowed=2, strangers=1, beetles=0.7, leafhoppers=1.3),
     balance=-1.5,
+    zoom=(0.9, 2.1),
+    variety=0.12,
+    lengths=(16, 34),
+    resized=0.1,
     overlap=0.2,
-    disguised=0.35,
-    trimmed=0.2,
+    disguised=0.3,
+    trimmed=0.15,
     remains=3,
     blank=True,
 )
+_RARE_SPECIES = Staging(most=3, cast=Cast(own=10, leafhoppers=1))
 ANY_CARD = (
-    Augmentation(_quarter_turn_and_zoom, good_camera, share=0.46),
-    Augmentation(_quarter_turn_and_zoom, good_camera, staging=Staging(most=3), share=0.12),
-    Augmentation(_zoom(0.6, 2.4), good_camera, share=0.05),
-    Augmentation(_zoom(1.1, 2.4), _trap_camera, share=0.17),
-    Augmentation(retouch=_trap_camera, staging=replace(_CLEAN_CARD, strangers=1), share=0.16),
-    Augmentation(retouch=good_camera, staging=replace(_CLEAN_CARD, balance=0.5), share=0.04),
+    Augmentation(_zoom(0.8, 1.3), good_camera, share=0.42),
+    Augmentation(_zoom(0.8, 1.3), good_camera, staging=_RARE_SPECIES, share=0.12),
+    Augmentation(_zoom(0.6, 2.4), good_camera, share=0.06),
+    Augmentation(_zoom(0.9, 2.4), _trap_camera, vague=True, share=0.24),
+    Augmentation(retouch=_trap_camera, staging=_CLEAN_CARD, vague=True, share=0.13),
+    Augmentation(
+        retouch=good_camera,
+        staging=replace(_CLEAN_CARD, cast=Cast(), balance=0.5, resized=0),
+        share=0.03,
+    ),
 )
 
 # For any sheet, from a handful of photos: most of the insects in a crop are pasted.
-_VISITORS = Staging(most=7, zoom=(0.8, 1.25), variety=0.3, disguised=0.1, stains=4)
-_TRAY = replace(_VISITORS, most=18, overlap=0.35, blank=True)
+_VISITORS = Staging(
+    most=7,
+    cast=Cast(own=6, borrowed=2, beetles=0.7),
+    balance=0.6,
+    zoom=(0.8, 1.25),
+    variety=0.25,
+    lengths=(16, 110),
+    resized=0.45,
+    disguised=0.1,
+    legless_boxes=True,
+    stains=4,
+)
+_TRAY = replace(_VISITORS, most=16, overlap=0.35, blank=True, ruled=0.6)
+_HEAP = replace(
+    _TRAY,
+    most=50,
+    cast=Cast(own=1, borrowed=1, beetles=3),
+    lengths=(30, 80),
+    resized=1,
+    overlap=0.5,
+)
 ANY_SHEET = (
-    Augmentation(_zoom(0.55, 1.5), good_camera, staging=_VISITORS, share=0.6),
-    Augmentation(_zoom(0.55, 1.5), cheap_camera, staging=_VISITORS, share=0.1),
-    Augmentation(retouch=good_camera, staging=_TRAY, share=0.23),
-    Augmentation(retouch=cheap_camera, staging=_TRAY, share=0.07),
+    Augmentation(_zoom(0.5, 1.6), good_camera, staging=_VISITORS, share=0.42),
+    Augmentation(_zoom(0.5, 1.6), overexposed, staging=_VISITORS, share=0.18),
+    Augmentation(_zoom(0.5, 1.6), cheap_camera, staging=_VISITORS, share=0.17),
+    Augmentation(retouch=good_camera, staging=_TRAY, share=0.12),
+    Augmentation(retouch=cheap_camera, staging=_TRAY, share=0.06),
+    Augmentation(retouch=good_camera, staging=_HEAP, share=0.05),
 )

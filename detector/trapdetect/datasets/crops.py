@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -12,9 +13,9 @@ from numpy.random import Generator
 
 from trapdetect.boxes import Floats, areas, centres, lengths, sides
 from trapdetect.datasets.augmentation import MIN_VISIBLE, Augmentation, Mixture, pick
-from trapdetect.datasets.cutouts import Cutouts
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample, Shelf
+from trapdetect.datasets.stock import Stock
 from trapdetect.tiling import LETTERBOX
 
 MIN_LENGTH = 6  # px; a smaller insect is ignored
@@ -53,12 +54,15 @@ class Crops:
         else:
             crop = self._cut(self.side, self.side, rng, augmentation)
         if augmentation.staging:
-            crop = augmentation.staging.stage(crop, self._cutouts, rng)
+            crop = augmentation.staging.stage(crop, self._stock, rng)
+        if augmentation.vague:
+            untold = np.isin(crop.class_ids, self._stock.told_by_detail)
+            crop = replace(crop, class_ids=np.where(untold, IGNORE, crop.class_ids))
         return augmentation.retouch(crop, rng)
 
     @cached_property
-    def _cutouts(self) -> Cutouts:
-        return Cutouts(self._photos, self._donors, self._other_insect)
+    def _stock(self) -> Stock:
+        return Stock(self._photos, self._donors, self._other_insect)
 
     def _mosaic(self, rng: Generator, augmentation: Augmentation) -> Sample:
         pixels = np.empty((self.side, self.side, 3), np.uint8)
@@ -74,8 +78,12 @@ class Crops:
     def _cut(self, width: int, height: int, rng: Generator, augmentation: Augmentation) -> Sample:
         photo = self._photos[rng.choice(len(self._chances), p=self._chances)]
         view = _random_view(photo, augmentation.warp(rng), np.array([width, height]), rng)
-        pixels = cv2.warpPerspective(
-            photo.pixels, view, (width, height), borderMode=self._border, borderValue=LETTERBOX
+        # Without perspective the plainer warp does the same, twice as fast.
+        warp, matrix = (
+            (cv2.warpPerspective, view) if view[2, :2].any() else (cv2.warpAffine, view[:2])
+        )
+        pixels = warp(
+            photo.pixels, matrix, (width, height), borderMode=self._border, borderValue=LETTERBOX
         )
         whole = _warped(photo.boxes, view)
         boxes = whole.clip(0, [width, height] * 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -34,8 +35,11 @@ class Shelf:
             self.labels.append(replace(sample, pixels=np.empty(0, np.uint8)))
 
     def __getitem__(self, index: int) -> Sample:
-        pixels = np.load(self._folder / f"{index}.npy", mmap_mode="r")
-        return replace(self.labels[index], pixels=pixels)
+        return replace(self.labels[index], pixels=self._mapped(index))
+
+    @lru_cache(256)  # noqa: B019 (mapping anew costs page faults; each map holds a file open)
+    def _mapped(self, index: int) -> Pixels:
+        return np.asarray(np.load(self._folder / f"{index}.npy", mmap_mode="r"))
 
 
 def prepare(photo: LabelledPhoto, classes: tuple[str, ...], scale: Scale) -> Sample:

@@ -1,130 +1,120 @@
-"""Stages scenes that the photos lack: real insects pasted on other cards, sheets and grids."""
+"""Stages scenes that the photos lack: insects pasted on other cards, sheets and grids."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trapdetect.boxes import Floats, areas, intersections
-from trapdetect.datasets.cheap_camera import card_colour, smooth_noise
-from trapdetect.datasets.cutouts import Cutout, Cutouts
+from trapdetect.boxes import Floats, Indices, areas, intersections
+from trapdetect.datasets.blemishes import blank_card, stain
+from trapdetect.datasets.cutouts import Cutout
+from trapdetect.datasets.paint import as_bytes, card_colour, mixed
 from trapdetect.datasets.samples import Sample
+from trapdetect.datasets.stock import Cast, Stock
 from trapdetect.lighting import Pixels
 
 _LONGEST = 0.95  # of the crop's side
 _TRIES = 4  # to find room for an insect
+_MOST_ENLARGED = 2.5
 
 
 @dataclass(frozen=True)
 class Staging:
     most: int  # insects to paste on a crop
+    cast: Cast = field(default_factory=Cast)
+    balance: float = 1.0  # see `Stock.draw`
     zoom: tuple[float, float] = (0.85, 1.18)  # one is drawn for the whole scene
     variety: float = 0.1  # the spread of single insects' sizes, as a logarithm
-    balance: float = 1.0  # see `Cutouts.draw`
+    lengths: tuple[float, float] = (16, 48)  # px before the zoom, for...
+    resized: float = 0.0  # ...this share of the insects, and all simulated ones
     overlap: float = 0.05  # of a box, that may lie on another; in a heap it is much more
     disguised: float = 0.0  # the share of insects that are given another shade
     trimmed: float = 0.0  # the share that show only their trunk
+    legless_boxes: bool = False  # the set's labels leave legs out, so borrowed ones must too
     remains: int = 0  # the most loose legs and wings to strew
-    strangers: int = 0  # the most; see `Cutouts.strangers`
     stains: int = 0  # the most; insects soil a sheet
-    blank: bool = False  # on a drawn card, in place of the photo
+    blank: bool = False  # on a drawn card, in place of the photo...
+    ruled: float = 0.2  # ...which by this chance has a grid
 
-    def stage(self, crop: Sample, cutouts: Cutouts, rng: Generator) -> Sample:
+    def stage(self, crop: Sample, stock: Stock, rng: Generator) -> Sample:
         if self.blank:
-            crop = Sample(_blank(crop.pixels, rng), crop.boxes[:0], crop.class_ids[:0])
-        for _ in range(rng.integers(self.stains + 1) if self.stains else 0):
-            _stain(crop.pixels, rng)
-        zoom = math.exp(rng.uniform(*np.log(self.zoom)))
+            card = blank_card(crop.pixels, rng, self.ruled)
+            crop = Sample(card, crop.boxes[:0], crop.class_ids[:0])
+        for _ in range(rng.integers(self.stains + 1)):
+            stain(crop.pixels, rng)
+        colour, zoom = card_colour(crop.pixels), _log_uniform(self.zoom, rng)
         count = int(rng.integers(self.most // 2 if self.blank else 0, self.most + 1))
-        strangers = cutouts.strangers(rng, int(rng.integers(self.strangers + 1)))
-        for cutout in strangers + cutouts.draw(rng, count, self.balance):
-            insect = cutout.trunk() if rng.random() < self.trimmed else cutout
-            crop = self._paste(crop, insect, zoom * math.exp(rng.normal(0, self.variety)), rng)
-        for cutout in cutouts.draw(rng, int(rng.integers(self.remains + 1)), self.balance):
-            if cutout.trunk() is not cutout:
-                self._paste(crop, cutout.remains(), zoom, rng)  # and its label is dropped
+        for cutout in stock.draw(rng, count, self.cast, self.balance):
+            insect = cutout.trunk if rng.random() < self.trimmed else cutout
+            if self.legless_boxes and cutout.borrowed:
+                insect = cutout.trunk if rng.random() < 0.5 else cutout.boxed_without_legs()
+            crop = self._paste(crop, colour, insect, zoom * self._own_zoom(insect, rng), rng)
+        for cutout in stock.draw(rng, int(rng.integers(self.remains + 1)), Cast(), self.balance):
+            if cutout.trunk is not cutout:
+                self._paste(crop, colour, cutout.remains, zoom, rng)  # and its label is dropped
         return crop
 
-    def _paste(self, crop: Sample, cutout: Cutout, zoom: float, rng: Generator) -> Sample:
+    def _own_zoom(self, insect: Cutout, rng: Generator) -> float:
+        if insect.simulated or rng.random() < self.resized:
+            return min(_log_uniform(self.lengths, rng) / insect.length, _MOST_ENLARGED)
+        return math.exp(rng.normal(0, self.variety))
+
+    def _paste(
+        self, crop: Sample, card: Floats, cutout: Cutout, zoom: float, rng: Generator
+    ) -> Sample:
         side = len(crop.pixels)
         zoom = min(zoom, _LONGEST * side / math.hypot(*cutout.pixels.shape[:2]))
-        insect, box = _turned(cutout, zoom, rng)
-        room = side - np.array(insect.shape[1::-1])
-        for x, y in rng.integers(0, room + 1, (_TRIES, 2)):
-            placed = box + np.array([x, y, x, y])
-            smaller = np.minimum(areas(crop.boxes), areas(placed))
-            if (intersections(placed, crop.boxes) <= self.overlap * smaller).all():
-                under = crop.pixels[y : y + insect.shape[0], x : x + insect.shape[1]]
-                disguise = rng.random() < self.disguised
-                _blend(insect, cutout.card, under, rng if disguise else None)
-                boxes = np.vstack([crop.boxes, placed.clip(0, side)])
-                return replace(
-                    crop, boxes=boxes, class_ids=np.append(crop.class_ids, cutout.class_id)
-                )
-        return crop
+        turn, extent, box = _pose(cutout, zoom, rng)
+        corners = rng.integers(0, side - extent + 1, (_TRIES, 2))
+        places = box + np.tile(corners, 2)
+        smaller = np.minimum(areas(crop.boxes), areas(box))
+        free = (intersections(places[:, None], crop.boxes) <= self.overlap * smaller).all(axis=1)
+        if not free.any():
+            return crop
+        (x, y), placed = corners[free.argmax()], places[free.argmax()].clip(0, side)
+        pixels = _on_card(cutout, card, rng if rng.random() < self.disguised else None)
+        if zoom < 0.7:  # or it would alias
+            pixels = as_bytes(cv2.GaussianBlur(pixels, (0, 0), 0.4 / zoom))
+        insect = cv2.warpAffine(
+            pixels,
+            turn,
+            extent.tolist(),
+            borderMode=cv2.BORDER_CONSTANT,
+            borderValue=(*card.tolist(), 0),
+        )
+        under = crop.pixels[y : y + extent[1], x : x + extent[0]]
+        colours = as_bytes(cv2.cvtColor(insect, cv2.COLOR_BGRA2BGR))
+        under[:] = mixed(under, colours, insect[..., 3] / np.float32(255))
+        class_ids = np.append(crop.class_ids, cutout.class_id)
+        return replace(crop, boxes=np.vstack([crop.boxes, placed]), class_ids=class_ids)
 
 
-def _turned(cutout: Cutout, zoom: float, rng: Generator) -> tuple[Floats, Floats]:
-    """Its pixels at any angle, mirrored or not, and its label among them."""
+def _log_uniform(bounds: tuple[float, float], rng: Generator) -> float:
+    return math.exp(rng.uniform(math.log(bounds[0]), math.log(bounds[1])))
+
+
+def _pose(cutout: Cutout, zoom: float, rng: Generator) -> tuple[Floats, Indices, Floats]:
+    """At any angle, mirrored or not: the map of its pixels, their extent, and its label there."""
     turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)[:, :2]
-    turn = turn * (rng.choice([-1, 1]) * rng.uniform(0.88, 1), rng.uniform(0.88, 1))
+    turn = turn * (rng.uniform(0.88, 1, 2) * (2 * int(rng.integers(2)) - 1, 1))
     size = np.array(cutout.pixels.shape[1::-1])
     extent = np.ceil(np.abs(turn) @ size).astype(int)
     shift = (extent - 1) / 2 - turn @ (size - 1) / 2
-    pixels = cv2.warpAffine(cutout.pixels, np.column_stack([turn, shift]), extent.tolist())
-    outline, slack = cutout.outline @ turn.T + extent / 2, cutout.slack * zoom
+    outline, slack = cutout.outline @ turn.T + extent / 2, max(cutout.slack * zoom, 1)
     box = np.concatenate([outline.min(axis=0) - slack, outline.max(axis=0) + slack])
-    return pixels.astype(np.float32), box
+    return np.column_stack([turn, shift]), extent, box
 
 
-def _blend(insect: Floats, old_card: Floats, under: Pixels, disguise: Generator | None) -> None:
+def _on_card(cutout: Cutout, card: Floats, disguise: Generator | None) -> Pixels:
     """What showed of the old card, through wings and around legs, takes the new one's colour."""
-    colour, matte = insect[..., :3], insect[..., 3:] / 255
-    card = card_colour(under)
-    sheer = np.minimum(colour[..., 1:2] / max(old_card[1], 1), 1)
-    colour = colour + (card - old_card) * sheer
+    if cutout.simulated:
+        return cutout.pixels
+    colour, matte = np.split(cutout.pixels.astype(float), [3], axis=2)
+    sheer = np.minimum(colour[..., 1:2] / max(cutout.card[1], 1), 1)
+    colour = colour + (card - cutout.card) * sheer
     if disguise:
         shade = disguise.uniform(40, 185) + disguise.normal(0, (35, 8, 28))
         colour += (1 - sheer) * (shade - colour) * disguise.uniform(0.4, 1)
-    under[:] = (under + (colour - under) * matte).clip(0, 255)
-
-
-def _stain(pixels: Pixels, rng: Generator) -> None:
-    side, mark = 48, np.zeros((48, 48), np.float32)
-    axes = rng.integers(2, [16, 9]).tolist()
-    cv2.ellipse(mark, (side // 2,) * 2, axes, rng.uniform(0, 180), 0, 360, 1, -1)
-    mottled = mark * (1 + smooth_noise(side, int(rng.integers(6, 30)), rng) * rng.uniform(0, 0.8))
-    soft = cv2.GaussianBlur(mottled, (0, 0), rng.uniform(0.7, 2.5)).clip(0, 1.5)
-    x, y = rng.integers(0, len(pixels) - side, 2)
-    under = pixels[y : y + side, x : x + side]
-    under[:] = under * (
-        1 - soft[..., None] * rng.uniform(0.08, 0.33) * rng.uniform([1, 0.8, 0.6], 1)
-    )
-
-
-def _blank(like: Pixels, rng: Generator) -> Pixels:
-    """A card of the same colour, with only specks, fibres, smudges and at times a grid."""
-    side = len(like)
-    marks = np.zeros((side, side), np.uint8)
-    for x, y in rng.integers(0, side, (rng.integers(0, 14), 2)).tolist():
-        axes = (rng.integers(0, 4, 2) + rng.integers(0, 3)).tolist()
-        cv2.ellipse(marks, (x, y), axes, rng.uniform(0, 180), 0, 360, rng.uniform(30, 230), -1)
-    for _ in range(rng.poisson(0.7)):
-        bends = rng.normal(0, rng.uniform(3, 14), (rng.integers(2, 7), 2)) + rng.normal(0, 7, 2)
-        fibre = (rng.uniform(0, side, 2) + bends.cumsum(axis=0)).astype(np.int32)
-        cv2.polylines(marks, [fibre], False, rng.uniform(50, 220), int(rng.integers(1, 4)))
-    if rng.random() < 0.2:
-        pitch, width = rng.integers(25, 200), rng.integers(1, 5)
-        ruled = (np.arange(side) + rng.integers(pitch)) % pitch < width
-        marks[ruled] = marks[:, ruled] = rng.integers(30, 200)
-        turn = cv2.getRotationMatrix2D((side / 2, side / 2), rng.uniform(0, 90), 1)
-        marks = np.asarray(cv2.warpAffine(marks, turn, (side, side)), np.uint8)
-    dirt = cv2.GaussianBlur(marks, (0, 0), rng.uniform(0.5, 1.5)) / np.float32(255)
-    for grains, strength in (5, 0.04), (side // 12, 0.025), (side // 2, 0.025):
-        dirt += smooth_noise(side, grains, rng) * np.float32(rng.uniform(0, strength))
-    light = cv2.cvtColor(1 - dirt, cv2.COLOR_GRAY2BGR)
-    return np.asarray(
-        cv2.convertScaleAbs(cv2.transform(light, np.diag(card_colour(like)))), np.uint8
-    )
+    return as_bytes(np.dstack([colour, matte]))

@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
+from trapdetect.close_ups import CloseUps
 from trapdetect.lighting import PAPER
 from trapdetect.tiling import Tiling
 
@@ -35,6 +36,7 @@ class Network(nn.Module, ABC):
     """
 
     tiling: ClassVar[Tiling]
+    close_ups: ClassVar[CloseUps | None] = None  # if it takes a second look
     crop: ClassVar[int]  # the side of a training crop
     partial_labels: ClassVar[bool] = False  # its loss heeds `Targets.unsaid`
     int8_from: ClassVar[str] = ""  # the first layer to quantise, where earlier ones cannot bear it
@@ -45,7 +47,7 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, images: Tensor) -> list[Tensor]:
-        """The raw output maps."""
+        """The raw output maps and, in training, whatever else the loss needs."""
 
     @abstractmethod
     def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
@@ -57,6 +59,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def class_layers(self) -> dict[str, ClassRows]:
         """The layers whose outputs depend on the classes, by name."""
+
+    def reconsider(self, close_ups: Tensor, boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+        """Better boxes and scores for some that `decode` gave."""
+        return boxes, scores
 
     def later_layers(self) -> tuple[str, ...]:
         """The prefixes of those that weights from earlier releases lack."""

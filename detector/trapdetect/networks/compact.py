@@ -1,23 +1,30 @@
-"""Our own detector: a small feature pyramid with one anchor-free head at stride 8.
+"""Our own detector: a small feature pyramid with one anchor-free head at stride 8, and then
+a second look at whatever that finds.
 
 It has only plain convolutions, ReLU and addition, which quantise without loss.
 """
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import max_pool2d
 
 from trapdetect.networks.base import ClassRows, Network, Targets
 from trapdetect.networks.blocks import Residual, conv, doubled, plus_input, stem
+from trapdetect.networks.overlap import centres, sides
+from trapdetect.networks.second_look import CLOSE_UPS, SecondLook, cut_close_ups, second_look_loss
 from trapdetect.networks.task_aligned import task_aligned_loss
 from trapdetect.tiling import Tiling
 
 _CELL = 8  # px
 _USUAL_INSECT = 32  # px; what a raw size of zero means
+_PROPOSALS = 8  # for each training crop, on average
+_SHIFT, _STRETCH = 0.06, 0.16  # as far as the first look errs on a new camera
 
 
 class Compact(Network):
     # The margin is the receptive field's radius, so tiling changes nothing.
     tiling = Tiling(stride=32, tile=2560, margin=256)
+    close_ups = CLOSE_UPS
     crop = 320
     partial_labels = True
 
@@ -31,6 +38,7 @@ class Compact(Network):
         self.head = conv(48, 48)
         self.box = nn.Conv2d(48, 4, 1)
         self.score = nn.Conv2d(48, classes, 1)
+        self.second = SecondLook(classes)
         with torch.no_grad():
             self.box.weight *= 0.1
             self.score.get_parameter("bias").fill_(-4.5)  # nearly every cell is empty
@@ -43,11 +51,20 @@ class Compact(Network):
         # As one convolution, since most of the cost is in reading the features.
         weight = torch.cat([self.box.weight, self.score.weight])
         bias = torch.cat([self.box.get_parameter("bias"), self.score.get_parameter("bias")])
-        maps = torch.conv2d(features, weight, bias)
-        return [maps[:, :4], maps[:, 4:]]
+        both = torch.conv2d(features, weight, bias)
+        maps = [both[:, :4], both[:, 4:]]
+        if not self.training:
+            return maps
+        owners, proposals = self._proposals([part.float() for part in maps])
+        return [
+            *maps,
+            *self.second(cut_close_ups(images, owners, proposals), proposals),
+            owners,
+            proposals,
+        ]
 
     def decode(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
-        offsets, logits = maps
+        offsets, logits, *_ = maps
         centre = _cell_centres(offsets) + offsets[:, :2] * (2 * _CELL)
         half = offsets[:, 2:].clamp(max=3.5).exp() * (_USUAL_INSECT / 2)
         return _rows(torch.cat([centre - half, centre + half], dim=1)), _rows(logits.sigmoid())
@@ -55,13 +72,34 @@ class Compact(Network):
     def loss(self, maps: list[Tensor], targets: Targets) -> Tensor:
         boxes, _ = self.decode(maps)
         points = _rows(_cell_centres(maps[0]))[0]
-        return task_aligned_loss(boxes, _rows(maps[1]), points, _CELL, targets)
+        first = task_aligned_loss(boxes, _rows(maps[1]), points, _CELL, targets)
+        better, logits, owners, proposals = maps[2:]
+        return first + second_look_loss(better, logits, owners.long(), proposals, targets)
+
+    def reconsider(self, close_ups: Tensor, boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+        return self.second.reconsider(close_ups, boxes, scores)
 
     def later_layers(self) -> tuple[str, ...]:
-        return ("context.",)
+        return "context.", "second."
 
     def class_layers(self) -> dict[str, ClassRows]:
-        return {"score": ClassRows(groups=1, shared=0)}
+        return {
+            "score": ClassRows(groups=1, shared=0),
+            "second.verdict": ClassRows(groups=5, shared=0),
+        }
+
+    @torch.no_grad()
+    def _proposals(self, maps: list[Tensor]) -> tuple[Tensor, Tensor]:
+        """A random few of the boxes that a trap would look at again, with their images' rows."""
+        scores = maps[1].amax(dim=1, keepdim=True).sigmoid()
+        peaks = scores == max_pool2d(scores, 3, stride=1, padding=1)
+        chances = peaks * scores.clamp(max=1.5 * CLOSE_UPS.from_score) * torch.rand_like(scores)
+        picks = chances.flatten().topk(_PROPOSALS * len(scores)).indices
+        boxes = self.decode(maps)[0].flatten(0, 1)[picks].clamp(0, self.crop)
+        shift, stretch = torch.randn_like(boxes).chunk(2, dim=1)
+        centre = centres(boxes) + sides(boxes) * shift * _SHIFT
+        half = sides(boxes).clamp(min=2) / 2 * (stretch * _STRETCH).exp()
+        return picks // scores[0].numel(), torch.cat([centre - half, centre + half], dim=1)
 
 
 def _residual(channels: int, depth: int) -> nn.Module:

@@ -11,11 +11,10 @@ from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import NO_LABEL
 from trapdetect.networks.base import Targets
 from trapdetect.networks.overlap import centres, distance_iou, iou, sides
+from trapdetect.networks.unsaid import excused
 
 _CELLS_PER_LABEL = 6
 _BOX_WEIGHT = 2.5
-# Fainter guesses at an unsaid class are still discouraged, or nothing would stop them spreading.
-_BELIEVED = 0.25
 
 
 def task_aligned_loss(
@@ -30,19 +29,12 @@ def task_aligned_loss(
         ignored = (covers & (targets.class_ids == IGNORE)[..., None]).any(dim=1) & ~positive
         truth = targets.boxes.gather(1, label[..., None].expand(-1, -1, 4))
         labelled_as = class_ids.where(positive, NO_LABEL)
-        judged = ~(ignored[..., None] | _excused(logits.sigmoid(), labelled_as, targets.unsaid))
+        unheard = excused(logits.sigmoid(), labelled_as, targets.unsaid[:, None])
+        judged = ~(ignored[..., None] | unheard)
 
     score_loss = binary_cross_entropy_with_logits(logits, wanted, judged.float(), reduction="sum")
     box_loss = ((1 - distance_iou(boxes[positive], truth[positive])) * quality[positive]).sum()
     return (score_loss + _BOX_WEIGHT * box_loss) / quality.sum().clamp(min=1)
-
-
-def _excused(scores: Tensor, labelled_as: Tensor, unsaid: Tensor) -> Tensor:
-    """The scores on which a set has no say (batch, cells, classes)."""
-    named = unsaid == torch.arange(unsaid.shape[1], device=unsaid.device)
-    believed = (unsaid[:, None] == labelled_as[..., None]) & ~named[:, None] & (scores > _BELIEVED)
-    # If it is of that species, then neither must it be called `other_insect`.
-    return believed | (believed.any(dim=2) & (labelled_as != NO_LABEL))[..., None]
 
 
 def _covers(labels: Tensor, points: Tensor, cell: int) -> Tensor:

@@ -11,8 +11,15 @@ def plan_for(model: Bundled, data: Path, out: Path) -> Plan:
     match model:
         case Bundled.STICKY_CARD:
             sets = data / "yellow-cards", data / "greenhouse"
-            # Whiteflies are boxed at 16 px on some cards and 28 on others; 24 is the median.
-            return Plan(sets, out, steps=40_000, augmentation=ANY_CARD, least_box=("whitefly", 24))
+            # Whiteflies are boxed at 16 px on some cards and 28 on others.
+            return Plan(
+                sets,
+                out,
+                steps=40_000,
+                augmentation=ANY_CARD,
+                donors=(data / "light-sheet/train",),
+                least_box=("whitefly", 25),
+            )
         case Bundled.GLUE_BOARD:
             boards = (data / "glue-boards",)
             return Plan(boards, out, start_from=Bundled.STICKY_CARD, steps=7_000, megapixels=5.2)

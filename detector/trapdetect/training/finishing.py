@@ -51,7 +51,7 @@ def finish(network: Network, setup: Setup, crops: Crops, out: Path, watcher: Wat
     export_float(network, fp32, fp32_file)
     rng, count = np.random.default_rng(0), _CALIBRATION_PIXELS // crops.side**2
     calibration = (
-        crops.draw(rng, setup.recipe.augmentation).pixels
+        crops.draw(rng, setup.recipe.augmentation)
         for _ in watcher.track(range(count), "Calibrating INT8")
     )
     export_int8(

@@ -104,7 +104,9 @@ def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
     steps = plan.steps or (math.inf if plan.minutes else usual_steps)
     thresholds = (UNCHOSEN_THRESHOLD,) * len(classes)
     model_name = plan.out.resolve().name
-    description = Description(model_name, name, "fp32", classes, thresholds, scale, network.tiling)
+    description = Description(
+        model_name, name, "fp32", classes, thresholds, scale, network.tiling, network.close_ups
+    )
     watcher.say(
         f"Training {name} on {team.device.type.upper()} to find {', '.join(classes)} at "
         f"{scale.frame_pixels / 1e6:.1f} MP; photos: "

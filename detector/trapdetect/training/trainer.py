@@ -11,6 +11,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+import cv2
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader
@@ -59,9 +60,17 @@ class Trainer:
     def fit(self, on_step: Callable[["Trainer"], None]) -> Network:
         """Train until the budget is spent, and return the averaged network."""
         history, team = self.history, self._team
-        workers = 0 if team.device.type == "cpu" else min(8, os.cpu_count() or 1)
+        workers = 0 if team.device.type == "cpu" else max(1, (os.cpu_count() or 1) // team.size - 1)
         steps = itertools.count(history.steps)
-        batches = iter(DataLoader(self._run.batches, None, sampler=steps, num_workers=workers))
+        batches = iter(
+            DataLoader(
+                self._run.batches,
+                None,
+                sampler=steps,
+                num_workers=workers,
+                worker_init_fn=_keep_to_one_core,
+            )
+        )
         began, saved_at = monotonic() - history.seconds, history.seconds
         while self.spent < 1:
             history.losses.append(self._step(*next(batches)))
@@ -83,6 +92,7 @@ class Trainer:
 
     def _step(self, pixels: Tensor, targets: Targets) -> float:
         device, optimiser = self._team.device, self._optimiser
+        torch.manual_seed(self.history.steps)  # so that a resumed run draws the same
         self._freeze(self.spent < self._run.recipe.frozen)
         for group in optimiser.param_groups:
             group["lr"] = self._run.recipe.rate_at(self.spent) * group["pace"]
@@ -112,9 +122,8 @@ class Trainer:
     def _update_average(self) -> None:
         weight = min(0.5, self.spent / self.history.steps / _AVERAGED_SHARE)
         pairs = self._average.state_dict().values(), self._network.state_dict().values()
-        for average, latest in zip(*pairs, strict=True):
-            if average.is_floating_point():
-                average.lerp_(latest, weight)
+        averages, latest = ([t for t in state if t.is_floating_point()] for state in pairs)
+        torch._foreach_lerp_(averages, latest, weight)
 
     def _snapshot(self) -> Checkpoint:
         moments = {
@@ -137,6 +146,10 @@ class Trainer:
             like = parameters[int(index)] if tensor.ndim else tensor
             state["state"].setdefault(int(index), {})[name] = torch.empty_like(like).copy_(tensor)
         self._optimiser.load_state_dict(state)
+
+
+def _keep_to_one_core(worker: int) -> None:
+    cv2.setNumThreads(1)
 
 
 def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:

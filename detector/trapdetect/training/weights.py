@@ -10,6 +10,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from trapdetect.choices import Architecture
+from trapdetect.datasets.labels import OTHER_INSECT
 from trapdetect.description import METADATA_KEY, Description
 from trapdetect.errors import ModelError
 from trapdetect.networks import ARCHITECTURES, Network
@@ -40,16 +41,14 @@ class Weights:
         return cls(architecture, tensors, Description.from_json(described) if described else None)
 
     def give_to(self, network: Network, classes: tuple[str, ...]) -> None:
-        """A class keeps its own outputs if it had any, and otherwise starts as the mean class."""
+        """A class keeps its own outputs if it had any, and otherwise starts as any other insect."""
         known = self.description.classes if self.description else ()
         state = network.state_dict() | self.tensors
         for name, (groups, shared) in network.class_layers().items():
-            for key in f"{name}.weight", f"{name}.bias":
+            for key in {f"{name}.weight", f"{name}.bias"} & self.tensors.keys():
                 old = torch.unflatten(state[key], 0, (groups, -1))
-                rows = [
-                    old[:, shared + known.index(c)] if c in known else old[:, shared:].mean(1)
-                    for c in classes
-                ]
+                own = dict(zip(known, old[:, shared:].unbind(1), strict=False))
+                rows = [own.get(c, own.get(OTHER_INSECT, old[:, shared:].mean(1))) for c in classes]
                 state[key] = torch.cat([old[:, :shared], torch.stack(rows, 1)], 1).flatten(0, 1)
         try:
             network.load_state_dict(state)

@@ -1,0 +1,82 @@
+"""Simulated beetles and leafhoppers, of which the sets have few.
+
+Without them, anything smooth and rounded passes for a moth, and anything pale for a mirid.
+"""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from trapdetect.boxes import Floats
+from trapdetect.datasets.cutouts import Cutout, outline_of
+from trapdetect.datasets.paint import as_bytes, smooth_noise
+from trapdetect.lighting import PAPER
+
+_SIDE, _LENGTH = 96, 64  # px, of the picture and of the body in it
+_ACROSS, _ALONG = (np.indices((_SIDE, _SIDE), np.float32)[::-1] - _SIDE / 2) / _LENGTH
+_FROM_HEAD = (_ALONG + 0.5).clip(0, 1)
+_SHELLS = (20, 20, 22), (35, 28, 28), (20, 40, 75), (30, 95, 135), (25, 70, 40), (25, 35, 110)
+_PALE_WINGS = (195, 190, 140), (150, 175, 110), (120, 160, 165), (165, 170, 160), (70, 105, 120)
+
+
+def beetle(rng: Generator, class_id: int) -> Cutout:
+    """Head, shield and wing cases, with a gloss."""
+    width, neck = rng.uniform(0.15, 0.32), rng.uniform(0.28, 0.38)
+    parts = (
+        (0.08, 0.09, 0.45),
+        (neck - 0.1, 0.14, 0.85),
+        (0.5 + neck / 2 - 0.04, 0.54 - neck / 2, 1),
+    )
+    half_widths = [
+        width * share * np.sqrt((1 - np.abs((_FROM_HEAD - at) / reach) ** 2.6).clip(0))
+        for at, reach, share in parts
+    ]
+    height = _dome(np.max(half_widths, axis=0))
+    seams = (np.abs(_FROM_HEAD - neck) < 0.012) | (np.abs(_ACROSS) < 0.01) & (neck < _FROM_HEAD)
+    light = (0.45 + 0.75 * height) * (1 - seams * rng.uniform(0, 0.6))
+    light *= np.where(neck > _FROM_HEAD, rng.uniform(0.5, 1.1), 1)
+    shine = np.exp(-(((_ACROSS / width - rng.uniform(-0.6, 0.6)) / rng.uniform(0.1, 0.35)) ** 2))
+    gloss = shine * height * smooth_noise(_SIDE, 8, rng).clip(0) * rng.uniform(0, 150)
+    colour = light[..., None] * _one_of(_SHELLS, rng) + gloss[..., None]
+    return _finished(colour, height, rng.uniform(0, 0.2), rng, class_id)
+
+
+def leafhopper(rng: Generator, class_id: int) -> Cutout:
+    """A pale wedge with a blunt head."""
+    taper = 1 - _FROM_HEAD * rng.uniform(0.1, 0.7)
+    ends = np.sqrt((1 - np.abs(2 * _FROM_HEAD - 1) ** rng.uniform(3, 8)).clip(0))
+    height = _dome(rng.uniform(0.11, 0.2) * taper * ends)
+    light = 1 - (1 - height) * rng.uniform(0.1, 0.6) - (1 - _FROM_HEAD) * rng.uniform(0, 0.3)
+    return _finished(light[..., None] * _one_of(_PALE_WINGS, rng), height, 0, rng, class_id)
+
+
+def _dome(half_widths: Floats) -> Floats:
+    inside = np.abs(_ALONG) < 0.5
+    return np.asarray(
+        np.sqrt((1 - (_ACROSS / half_widths.clip(1e-6)) ** 2).clip(0))
+        * inside
+        * (half_widths > 0.01)
+    )
+
+
+def _one_of(colours: tuple[tuple[int, int, int], ...], rng: Generator) -> Floats:
+    return np.asarray(rng.choice(colours) * rng.uniform(0.75, 1.2) + rng.normal(0, 7, 3))
+
+
+def _finished(colour: Floats, height: Floats, legs: float, rng: Generator, class_id: int) -> Cutout:
+    """With mottling, and six legs that show by so much of its length."""
+    mottling = 1 + smooth_noise(_SIDE, int(rng.integers(8, 48)), rng) * rng.uniform(0.02, 0.2)
+    trunk = (height > 0).astype(np.uint8)
+    matte = trunk.astype(np.float32)
+    for side, row in np.ndindex(2, 3):
+        hip = np.array([0.15 * (2 * side - 1), 0.15 * row - 0.2])
+        bends = rng.normal((0.7 * (2 * side - 1), 0.6 * (row - 1)), 0.35, (2, 2)) * legs
+        leg = np.cumsum([hip, *bends], axis=0) * _LENGTH + _SIDE / 2
+        cv2.polylines(
+            matte, [leg.astype(np.int32)], False, float(legs > 0.05), int(rng.integers(1, 3))
+        )
+    picture = np.dstack([colour * mottling[..., None], np.maximum(matte, trunk) * 255])
+    pixels = as_bytes(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.2)))
+    return Cutout(
+        pixels, np.full(3, PAPER, np.float32), outline_of(trunk), 2, class_id, simulated=True
+    )
