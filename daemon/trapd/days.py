@@ -19,6 +19,10 @@ def moment(day: date, clock: time, zone: tzinfo) -> datetime:
     return datetime.combine(day, clock, zone).astimezone(UTC)
 
 
+def in_utc(when: datetime) -> str:
+    return when.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
 def day_of(when: datetime, zone: tzinfo) -> date:
     return when.astimezone(zone).date()
 

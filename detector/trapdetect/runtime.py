@@ -38,7 +38,8 @@ class Model:
 
     def candidates(self, tile: Pixels, min_score: float) -> Candidates:
         (boxes,), (scores,) = self._session.run(["boxes", "scores"], {"pixels": tile[None]})
-        likely = scores.max(axis=1) >= min_score
+        # Several times quicker than the maximum of each short row.
+        likely = np.unique(np.flatnonzero(scores >= min_score) // scores.shape[1])
         return boxes[likely], scores[likely]
 
     def reconsider(self, close_ups: Pixels, boxes: Floats, scores: Floats) -> Candidates:

@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING
 
 import typer
 
 from trapd.cli.options import AsJson, config_of
 from trapd.cli.output import local
-from trapd.days import now
+from trapd.days import in_utc, now
 from trapd.tally import Kind
 from trapd.text import printable
 from trapd.units import spoken
@@ -31,7 +31,7 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
         health = assess(config, connection, pulse)
 
     if as_json:
-        print(json.dumps(asdict(health), default=_in_utc))
+        print(json.dumps(asdict(health), default=in_utc))
     else:
         verdict, colour = ("needs attention", "red") if health.problems else ("all well", "green")
         if health.alerts and not health.problems:
@@ -81,10 +81,6 @@ def _lines(health: "Health", zone: tzinfo) -> Iterator[tuple[str, str]]:
     if health.cpu_celsius is not None:
         yield "CPU", f"{health.cpu_celsius:.0f} °C"
     yield "Clock", "set from the network" if health.clock_trusted else "not set from the network"
-
-
-def _in_utc(time: datetime) -> str:
-    return time.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 def _fullness(card: "CardHealth", zone: tzinfo) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from trapd.devices import board
 
 _TRIES = 3  # a DHT22 often fails a reading
-_PLAUSIBLE = -40, 80  # °C; a DS18B20 that is short of power says 85 or 127.94
+PLAUSIBLE_AIR = -40, 80  # °C; a DS18B20 that is short of power says 85 or 127.94
 
 
 class Climate(NamedTuple):
@@ -36,7 +36,7 @@ def read_climate(name: str | None) -> Climate:
     for sensor in sensors():
         if name is None or sensor.name.casefold() == name.casefold():
             humidity = _reading(sensor.humidity, 0, 100) if sensor.humidity else None
-            return Climate(_reading(sensor.temperature, *_PLAUSIBLE), humidity)
+            return Climate(_reading(sensor.temperature, *PLAUSIBLE_AIR), humidity)
     return Climate()
 
 

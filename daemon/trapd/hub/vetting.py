@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
+from trapd.devices.climate import PLAUSIBLE_AIR
 from trapd.hub.store import SEQS
 from trapd.mqtt.messages import SCHEMA, Message, Status, Summary
 from trapd.tally import CORRECTION
@@ -16,7 +17,6 @@ LIMITS = {"summary": 1_000_000, "status": 64_000, "preview": 200_000}  # bytes
 _LARGEST_COUNT = 10_000_000
 _YEARS = range(1900, 9000)
 _MOST_CLASSES, _MOST_STREAMS, _LONGEST_NAME = 500, 200, 200
-_AIR = -40, 80  # °C
 
 M = TypeVar("M", bound=Message)
 
@@ -75,7 +75,7 @@ def _sound_summary(summary: Summary) -> Summary:
         raise UnfitError("it is a correction, but has a catch of its own")
     if counts and not 0 <= min(counts) <= max(counts) <= _LARGEST_COUNT:
         raise UnfitError(f"a count is not from 0 to {_LARGEST_COUNT:,}")
-    if not _AIR[0] <= (summary.celsius or 0) <= _AIR[1]:
+    if not PLAUSIBLE_AIR[0] <= (summary.celsius or 0) <= PLAUSIBLE_AIR[1]:
         summary = summary.model_copy(update={"celsius": None})  # its counts are still good
     _check_classes(names)
     _check_times(summary.time, summary.watched_from, *(change.time for change in changes))

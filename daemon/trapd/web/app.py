@@ -2,7 +2,7 @@
 
 import logging
 import socket
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Any
 
 from flask import Flask, Response, render_template, request
@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
+from trapd.days import in_utc
 from trapd.errors import StoreError, TrapError
 from trapd.farm.base import Farm, UnknownTrapError
 from trapd.farm.lone import LoneTrap
@@ -34,7 +35,7 @@ class _Json(DefaultJSONProvider):
     @staticmethod
     def default(value: Any) -> Any:
         if isinstance(value, datetime):
-            return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
+            return in_utc(value)
         return value.isoformat() if isinstance(value, date) else DefaultJSONProvider.default(value)
 
 
