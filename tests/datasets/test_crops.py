@@ -80,18 +80,25 @@ def test_an_insect_that_cutout_hides_is_ignored():
 def with_donors(tmp_path_factory):
     """The set's own insects are a species, class 0."""
     scratch = tmp_path_factory.mktemp("donors")
-    return Crops([dots(900, 700)], 320, cv2.BORDER_REPLICATE, scratch, [dots(400, 300)], 1)
+    return Crops(
+        [dots(900, 700)],
+        320,
+        cv2.BORDER_REPLICATE,
+        scratch,
+        [dots(400, 300)],
+        ("moth", "other_insect"),
+    )
 
 
 @pytest.mark.parametrize("origin", Cast._fields[1:])
-def test_an_insect_from_elsewhere_is_pasted_in_its_box_as_other_insect(with_donors, origin):
+def test_an_insect_from_elsewhere_is_pasted_in_its_box_under_the_right_class(with_donors, origin):
     staging = Staging(8, Cast(own=0, **{origin: 1}), lengths=(40, 60), overlap=0)
     crop = staging.stage(
         Sample(np.full((320, 320, 3), PAPER, np.uint8), np.empty((0, 4)), np.empty(0, np.intp)),
         with_donors._stock,
         np.random.default_rng(0),
     )
-    assert {*crop.class_ids} == {1}
+    assert {*crop.class_ids} == {0 if origin == "moths" else 1}
     marked = cv2.absdiff(crop.pixels, np.full(4, float(PAPER))).max(axis=2) > 15
     for x1, y1, x2, y2 in crop.boxes.round().astype(int):
         assert marked[y1:y2, x1:x2].mean() > 0.15

@@ -134,12 +134,13 @@ ANY_CARD = (
 # For any sheet, from a handful of photos: most of the insects in a crop are pasted.
 _VISITORS = Staging(
     most=7,
-    cast=Cast(own=6, borrowed=2, beetles=0.7),
+    cast=Cast(own=6, borrowed=1.8, beetles=0.4, moths=1),
     balance=0.6,
     zoom=(0.8, 1.25),
     variety=0.25,
-    lengths=(16, 110),
-    resized=0.45,
+    lengths=(20, 130),
+    resized=0.4,
+    squeeze=0.6,
     disguised=0.1,
     legless_boxes=True,
     stains=4,
@@ -148,8 +149,8 @@ _TRAY = replace(_VISITORS, most=16, overlap=0.35, blank=True, ruled=0.6)
 _HEAP = replace(
     _TRAY,
     most=50,
-    cast=Cast(own=1, borrowed=1, beetles=3),
-    lengths=(30, 80),
+    cast=Cast(own=1, borrowed=1, beetles=2.5, moths=0.7),
+    lengths=(28, 70),
     resized=1,
     overlap=0.5,
 )

@@ -31,10 +31,10 @@ class Crops:
         border: int,
         scratch: Path,
         donors: Iterable[Sample] = (),
-        other_insect: int | None = None,
+        classes: tuple[str, ...] = (),
     ) -> None:
         """`donors` only lend their insects, for pasting."""
-        self.side, self._border, self._other_insect = side, border, other_insect
+        self.side, self._border, self._classes = side, border, classes
         self._photos = Shelf(photos, scratch)
         self._donors = Shelf(donors, scratch / "donors")
         # Crowded cards are drawn more often, but not so often that the sparse ones are lost.
@@ -62,7 +62,7 @@ class Crops:
 
     @cached_property
     def _stock(self) -> Stock:
-        return Stock(self._photos, self._donors, self._other_insect)
+        return Stock(self._photos, self._donors, self._classes)
 
     def _mosaic(self, rng: Generator, augmentation: Augmentation) -> Sample:
         pixels = np.empty((self.side, self.side, 3), np.uint8)

@@ -43,7 +43,7 @@ class Cutout:
         return replace(self._within(solid), outline=outline_of(solid), slack=_SURROUND / 2)
 
     def boxed_without_legs(self) -> Self:
-        return replace(self, outline=self.trunk.outline, slack=1.5)
+        return replace(self, outline=self.trunk.outline, slack=1)
 
     @cached_property
     def remains(self) -> Self:

@@ -1,6 +1,6 @@
-"""Simulated beetles and leafhoppers, of which the sets have few.
+"""Simulated beetles, leafhoppers and moths at rest, of which the sets have few.
 
-Without them, anything smooth and rounded passes for a moth, and anything pale for a mirid.
+Without them, anything rounded passes for a moth, and anything pale for a mirid.
 """
 
 import cv2
@@ -16,6 +16,7 @@ _SIDE, _LENGTH = 96, 64  # px, of the picture and of the body in it
 _ACROSS, _ALONG = (np.indices((_SIDE, _SIDE), np.float32)[::-1] - _SIDE / 2) / _LENGTH
 _FROM_HEAD = (_ALONG + 0.5).clip(0, 1)
 _SHELLS = (20, 20, 22), (35, 28, 28), (20, 40, 75), (30, 95, 135), (25, 70, 40), (25, 35, 110)
+_SCALES = (25, 60, 100), (20, 70, 135), (22, 28, 40), (75, 90, 105), (90, 130, 160), (45, 50, 85)
 _PALE_WINGS = (195, 190, 140), (150, 175, 110), (120, 160, 165), (165, 170, 160), (70, 105, 120)
 
 
@@ -50,6 +51,19 @@ def leafhopper(rng: Generator, class_id: int) -> Cutout:
     return _finished(light[..., None] * _one_of(_PALE_WINGS, rng), height, 0, rng, class_id)
 
 
+def moth(rng: Generator, class_id: int) -> Cutout:
+    """With its wings closed, as owlets and leafrollers rest: a dull wedge with bands and spots."""
+    shoulders, tips = rng.uniform(0.06, 0.14), rng.uniform(0, 0.22)
+    nose = np.sqrt((_FROM_HEAD / rng.uniform(0.12, 0.3)).clip(max=1))
+    tail = np.sqrt(((1 - _FROM_HEAD) / rng.uniform(0.02, 0.25)).clip(max=1))
+    height = _dome((shoulders + tips * _FROM_HEAD ** rng.uniform(0.6, 1.2)) * nose * tail)
+    marks = smooth_noise(_SIDE, int(rng.integers(8, 24)), rng)
+    light = 1 + (marks + marks[:, ::-1]) * rng.uniform(0.02, 0.2) - (1 - height) * 0.15
+    return _finished(
+        light[..., None] * _one_of(_SCALES, rng), height, rng.uniform(0, 0.08), rng, class_id
+    )
+
+
 def _dome(half_widths: Floats) -> Floats:
     inside = np.abs(_ALONG) < 0.5
     return np.asarray(
@@ -78,5 +92,5 @@ def _finished(colour: Floats, height: Floats, legs: float, rng: Generator, class
     picture = np.dstack([colour * mottling[..., None], np.maximum(matte, trunk) * 255])
     pixels = as_bytes(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.2)))
     return Cutout(
-        pixels, np.full(3, PAPER, np.float32), outline_of(trunk), 2, class_id, simulated=True
+        pixels, np.full(3, PAPER, np.float32), outline_of(trunk), 1.5, class_id, simulated=True
     )

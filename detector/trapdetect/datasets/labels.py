@@ -14,7 +14,7 @@ from trapdetect.errors import DatasetError, ImageError
 from trapdetect.images import Frame, Scale, load_frame
 
 IGNORE = -1  # the class of a region that is neither insect nor background
-ANY_INSECT, OTHER_INSECT = "insect", "other_insect"
+ANY_INSECT, OTHER_INSECT, MOTH = "insect", "other_insect", "moth"
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,7 @@ class Staging:
     variety: float = 0.1  # the spread of single insects' sizes, as a logarithm
     lengths: tuple[float, float] = (16, 48)  # px before the zoom, for...
     resized: float = 0.0  # ...this share of the insects, and all simulated ones
+    squeeze: float = 0.88  # an insect is narrowed at most to this, as wings fold
     overlap: float = 0.05  # of a box, that may lie on another; in a heap it is much more
     disguised: float = 0.0  # the share of insects that are given another shade
     trimmed: float = 0.0  # the share that show only their trunk
@@ -49,7 +50,7 @@ class Staging:
         for cutout in stock.draw(rng, count, self.cast, self.balance):
             insect = cutout.trunk if rng.random() < self.trimmed else cutout
             if self.legless_boxes and cutout.borrowed:
-                insect = cutout.trunk if rng.random() < 0.5 else cutout.boxed_without_legs()
+                insect = (cutout.trunk if rng.random() < 0.5 else cutout).boxed_without_legs()
             crop = self._paste(crop, colour, insect, zoom * self._own_zoom(insect, rng), rng)
         for cutout in stock.draw(rng, int(rng.integers(self.remains + 1)), Cast(), self.balance):
             if cutout.trunk is not cutout:
@@ -66,7 +67,7 @@ class Staging:
     ) -> Sample:
         side = len(crop.pixels)
         zoom = min(zoom, _LONGEST * side / math.hypot(*cutout.pixels.shape[:2]))
-        turn, extent, box = _pose(cutout, zoom, rng)
+        turn, extent, box = _pose(cutout, zoom, self.squeeze, rng)
         corners = rng.integers(0, side - extent + 1, (_TRIES, 2))
         places = box + np.tile(corners, 2)
         smaller = np.minimum(areas(crop.boxes), areas(box))
@@ -95,14 +96,16 @@ def _log_uniform(bounds: tuple[float, float], rng: Generator) -> float:
     return math.exp(rng.uniform(math.log(bounds[0]), math.log(bounds[1])))
 
 
-def _pose(cutout: Cutout, zoom: float, rng: Generator) -> tuple[Floats, Indices, Floats]:
+def _pose(
+    cutout: Cutout, zoom: float, squeeze: float, rng: Generator
+) -> tuple[Floats, Indices, Floats]:
     """At any angle, mirrored or not: the map of its pixels, their extent, and its label there."""
     turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom)[:, :2]
-    turn = turn * (rng.uniform(0.88, 1, 2) * (2 * int(rng.integers(2)) - 1, 1))
+    turn = turn * (rng.uniform(squeeze, 1, 2) * (2 * int(rng.integers(2)) - 1, 1))
     size = np.array(cutout.pixels.shape[1::-1])
     extent = np.ceil(np.abs(turn) @ size).astype(int)
     shift = (extent - 1) / 2 - turn @ (size - 1) / 2
-    outline, slack = cutout.outline @ turn.T + extent / 2, max(cutout.slack * zoom, 1)
+    outline, slack = cutout.outline @ turn.T + extent / 2, cutout.slack * zoom
     box = np.concatenate([outline.min(axis=0) - slack, outline.max(axis=0) + slack])
     return np.column_stack([turn, shift]), extent, box
 

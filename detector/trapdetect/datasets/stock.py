@@ -8,7 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from trapdetect.datasets.cutouts import Cutout, lift
-from trapdetect.datasets.drawn_insects import beetle, leafhopper
+from trapdetect.datasets.drawn_insects import beetle, leafhopper, moth
+from trapdetect.datasets.labels import MOTH, OTHER_INSECT
 from trapdetect.datasets.samples import Shelf
 
 _TOLD_BY_DETAIL = 22  # px; a smaller species is known by its size and colour, which outlast blur
@@ -16,22 +17,24 @@ _DRAWINGS = 300  # of each kind
 
 
 class Cast(NamedTuple):
-    """How often a pasted insect is of each origin. All but the set's own are `other_insect`."""
+    """How often a pasted insect is of each origin."""
 
     own: float = 1
-    borrowed: float = 0  # from the donors
+    borrowed: float = 0  # from the donors, and called `other_insect`, like the next three
     strangers: float = 0  # named species, in pictures too soft to tell them from their like
-    beetles: float = 0  # simulated, like the leafhoppers
+    beetles: float = 0  # simulated, like the next two
     leafhoppers: float = 0
+    moths: float = 0
 
 
 class Stock:
-    def __init__(self, own: Shelf, donors: Shelf, other_insect: int | None) -> None:
+    def __init__(self, own: Shelf, donors: Shelf, classes: Sequence[str]) -> None:
         self._own = [pool for pool in lift(own) if pool]
         self._others: list[Sequence[Cutout]] = [()] * (len(Cast._fields) - 1)
         self.told_by_detail: list[int] = []  # class ids
-        if other_insect is None:
+        if OTHER_INSECT not in classes:
             return
+        other_insect = classes.index(OTHER_INSECT)
         detailed = [
             pool
             for pool in self._own
@@ -48,6 +51,7 @@ class Stock:
             ],
             [one.as_stranger(other_insect) for pool in detailed for one in pool],
             *([draw(rng, other_insect) for _ in range(_DRAWINGS)] for draw in (beetle, leafhopper)),
+            [moth(rng, classes.index(MOTH)) for _ in range(_DRAWINGS * (MOTH in classes))],
         ]
 
     def draw(self, rng: Generator, count: int, cast: Cast, balance: float) -> list[Cutout]:

@@ -10,7 +10,6 @@ import torch
 
 from trapdetect.choices import Split
 from trapdetect.datasets.crops import Crops
-from trapdetect.datasets.labels import OTHER_INSECT
 from trapdetect.datasets.samples import prepare
 from trapdetect.errors import DatasetError, ModelError
 from trapdetect.training import plots
@@ -84,8 +83,9 @@ def _crops(setup: Setup, split: Split, scratch: Path, watcher: Watcher) -> Crops
     ready = partial(prepare, classes=description.classes, scale=description.scale)
     photos = map(ready, watcher.track(setup.splits[split].photos, f"Loading {split}"))
     donors = map(ready, setup.donors.photos if split is Split.TRAIN else ())
-    other = description.classes.index(OTHER_INSECT) if OTHER_INSECT in description.classes else None
-    return Crops(photos, network.crop, network.tiling.border, scratch / split, donors, other)
+    return Crops(
+        photos, network.crop, network.tiling.border, scratch / split, donors, description.classes
+    )
 
 
 @contextmanager
