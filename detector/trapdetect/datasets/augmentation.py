@@ -105,9 +105,9 @@ FIELD = (
 # For any camera. A trap's is closer and softer than a phone, and its cards are cleaner.
 _CLEAN_CARD = Staging(
     most=9,
-    cast=Cast(own=12, borrowed=2, strangers=1, beetles=0.7, leafhoppers=1.3),
+    cast=Cast(own=12, borrowed=2, strangers=1, beetles=0.7, leafhoppers=2.2),
     balance=-1.5,
-    zoom=(0.9, 2.1),
+    zoom=(1.15, 2.2),
     variety=0.12,
     lengths=(16, 34),
     resized=0.1,
@@ -122,7 +122,7 @@ ANY_CARD = (
     Augmentation(_zoom(0.8, 1.3), good_camera, share=0.42),
     Augmentation(_zoom(0.8, 1.3), good_camera, staging=_RARE_SPECIES, share=0.12),
     Augmentation(_zoom(0.6, 2.4), good_camera, share=0.06),
-    Augmentation(_zoom(0.9, 2.4), _trap_camera, vague=True, share=0.24),
+    Augmentation(_zoom(1.15, 2.4), _trap_camera, vague=True, share=0.24),
     Augmentation(retouch=_trap_camera, staging=_CLEAN_CARD, vague=True, share=0.13),
     Augmentation(
         retouch=good_camera,
