@@ -104,7 +104,7 @@ FIELD = (
 
 # For any camera. A trap's is closer and softer than a phone, and its cards are cleaner.
 _CLEAN_CARD = Staging(
-    most=9,
+    most=8,
     cast=Cast(own=12, borrowed=2, strangers=1, beetles=0.7, leafhoppers=2.2),
     balance=-1.5,
     zoom=(1.15, 2.2),
@@ -114,7 +114,7 @@ _CLEAN_CARD = Staging(
     overlap=0.2,
     disguised=0.3,
     trimmed=0.15,
-    remains=3,
+    litter=12,
     blank=True,
 )
 _RARE_SPECIES = Staging(most=3, cast=Cast(own=10, leafhoppers=1))

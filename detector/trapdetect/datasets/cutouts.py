@@ -11,11 +11,13 @@ import numpy as np
 
 from trapdetect.boxes import Floats, intersections, lengths
 from trapdetect.datasets.labels import IGNORE
-from trapdetect.datasets.samples import Sample, Shelf
+from trapdetect.datasets.samples import NO_LABEL, Sample, Shelf
 from trapdetect.lighting import PAPER, Pixels
 
 _PER_CLASS = 1500
+_PHOTOS_FOR_LITTER = 50
 _SMALLEST = 12  # px
+_LITTER = 6, 48  # px, the least and the most
 _SURROUND = 5  # px of card around the label, from which its colour is taken
 _CLEAR = 25  # levels from the card's colour at which a pixel is all insect, beyond the grain
 
@@ -77,6 +79,24 @@ def lift(shelf: Shelf) -> list[list[Cutout]]:
         tried = (cut_out(shelf[index], row) for index, row in rng.permutation(listed))
         pools.append(list(islice(filter(None, tried), _PER_CLASS)))
     return pools
+
+
+def lift_litter(shelf: Shelf) -> list[Cutout]:
+    """Dark things with no label: dirt, fragments, and insects too small to count."""
+    rng, litter = np.random.default_rng(0), []
+    fully_labelled = [i for i, p in enumerate(shelf.labels) if NO_LABEL not in p.unsaid.values()]
+    for index in rng.permutation(fully_labelled)[:_PHOTOS_FOR_LITTER]:
+        photo = shelf[index]
+        dark = (photo.pixels[..., 1] < 0.6 * PAPER).astype(np.uint8)
+        x, y, width, height = cv2.connectedComponentsWithStats(dark)[2][1:, :4].T
+        marks = np.column_stack([x - 3, y - 3, x + width + 3, y + height + 3])
+        sized = marks[
+            (np.minimum(width, height) >= _LITTER[0]) & (np.maximum(width, height) <= _LITTER[1])
+        ]
+        for mark in rng.permutation(sized)[: _PER_CLASS // _PHOTOS_FOR_LITTER]:
+            marked = Sample(photo.pixels, np.vstack([mark, photo.boxes]), np.array([NO_LABEL]))
+            litter.append(cut_out(marked, 0))
+    return [one for one in litter if one]
 
 
 def cut_out(photo: Sample, row: int) -> Cutout | None:

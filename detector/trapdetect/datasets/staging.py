@@ -34,7 +34,7 @@ class Staging:
     disguised: float = 0.0  # the share of insects that are given another shade
     trimmed: float = 0.0  # the share that show only their trunk
     legless_boxes: bool = False  # the set's labels leave legs out, so borrowed ones must too
-    remains: int = 0  # the most loose legs and wings to strew
+    litter: int = 0  # the most pieces to strew
     stains: int = 0  # the most; insects soil a sheet
     blank: bool = False  # on a drawn card, in place of the photo...
     ruled: float = 0.2  # ...which by this chance has a grid
@@ -52,9 +52,8 @@ class Staging:
             if self.legless_boxes and cutout.borrowed:
                 insect = (cutout.trunk if rng.random() < 0.5 else cutout).boxed_without_legs()
             crop = self._paste(crop, colour, insect, zoom * self._own_zoom(insect, rng), rng)
-        for cutout in stock.draw(rng, int(rng.integers(self.remains + 1)), Cast(), self.balance):
-            if cutout.trunk is not cutout:
-                self._paste(crop, colour, cutout.remains, zoom, rng)  # and its label is dropped
+        for piece in stock.litter(rng, int(rng.integers(self.litter + 1))):
+            self._paste(crop, colour, piece, zoom, rng)  # and its label is dropped
         return crop
 
     def _own_zoom(self, insect: Cutout, rng: Generator) -> float:

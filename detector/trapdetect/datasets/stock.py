@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from trapdetect.datasets.cutouts import Cutout, lift
+from trapdetect.datasets.cutouts import Cutout, lift, lift_litter
 from trapdetect.datasets.drawn_insects import beetle, leafhopper, moth
 from trapdetect.datasets.labels import MOTH, OTHER_INSECT
 from trapdetect.datasets.samples import Shelf
@@ -29,6 +30,7 @@ class Cast(NamedTuple):
 
 class Stock:
     def __init__(self, own: Shelf, donors: Shelf, classes: Sequence[str]) -> None:
+        self._shelf = own
         self._own = [pool for pool in lift(own) if pool]
         self._others: list[Sequence[Cutout]] = [()] * (len(Cast._fields) - 1)
         self.told_by_detail: list[int] = []  # class ids
@@ -53,6 +55,17 @@ class Stock:
             *([draw(rng, other_insect) for _ in range(_DRAWINGS)] for draw in (beetle, leafhopper)),
             [moth(rng, classes.index(MOTH)) for _ in range(_DRAWINGS * (MOTH in classes))],
         ]
+
+    def litter(self, rng: Generator, count: int) -> list[Cutout]:
+        """Things that are no catch: a third are loose legs and wings."""
+        bodies = self.draw(rng, rng.binomial(count, 1 / 3), Cast(), balance=-1.5)
+        dirt = self._dirt if count else []
+        picks = rng.integers(len(dirt), size=count - len(bodies)) if dirt else ()
+        return [one.remains for one in bodies if one.trunk is not one] + [dirt[at] for at in picks]
+
+    @cached_property
+    def _dirt(self) -> list[Cutout]:
+        return lift_litter(self._shelf)
 
     def draw(self, rng: Generator, count: int, cast: Cast, balance: float) -> list[Cutout]:
         """At a `balance` of 1 a rare class comes as often as any; under 0, even more seldom."""
