@@ -31,6 +31,9 @@ class Team:
         """Only the leader reports and writes files."""
         return self.rank == 0
 
+    def mixed_precision(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self.half, enabled=bool(self.half))
+
     def share(self, network: nn.Module) -> nn.Module:
         """The network with the leader's weights, and gradients that are averaged over the team."""
         return DistributedDataParallel(network) if self.size > 1 else network
@@ -53,10 +56,9 @@ def assemble() -> Iterator[Team]:
         torch.cuda.set_device(device := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
         has_bfloat = torch.cuda.is_bf16_supported(including_emulation=False)
         half = torch.bfloat16 if has_bfloat else torch.float16  # the first cannot overflow
-    elif platform.libc_ver()[0] == "glibc":
-        # Otherwise each large tensor is mapped and cleared anew, at up to a third of a step's time.
-        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
-        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+    else:
+        half = torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else None
+        _keep_freed_memory()
     if not distributed.is_torchelastic_launched():
         yield Team(device, half=half)
         return
@@ -65,3 +67,10 @@ def assemble() -> Iterator[Team]:
         yield Team(device, distributed.get_rank(), distributed.get_world_size(), half)
     finally:
         distributed.destroy_process_group()
+
+
+def _keep_freed_memory() -> None:
+    """Otherwise each large tensor is mapped and cleared anew, at up to a third of a step's time."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -96,7 +96,7 @@ class Trainer:
         self._freeze(self.spent < self._run.recipe.frozen)
         for group in optimiser.param_groups:
             group["lr"] = self._run.recipe.rate_at(self.spent) * group["pace"]
-        with torch.autocast(device.type, self._team.half, enabled=bool(self._team.half)):
+        with self._team.mixed_precision():
             maps = self._shared(as_input(pixels, device))
         targets = Targets(*(tensor.to(device) for tensor in targets))
         loss = self._network.loss([head.float() for head in maps], targets)
@@ -105,7 +105,8 @@ class Trainer:
         torch.autograd.backward(self._scaler.scale(loss))
         self._scaler.unscale_(optimiser)
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 10)
-        self._scaler.step(optimiser)
+        with self._team.mixed_precision():  # for Muon's matrix products
+            self._scaler.step(optimiser)
         self._scaler.update()
         if not math.isfinite(value := float(loss.item())):
             raise ModelError(
