@@ -8,8 +8,6 @@ import numpy as np
 from trapdetect.boxes import Floats, centres, sides
 from trapdetect.lighting import Pixels
 
-_FROM_CLOSE_UP_TO_FRAME = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-
 
 @dataclass(frozen=True)
 class CloseUps:
@@ -19,18 +17,15 @@ class CloseUps:
     from_score: float  # a fainter box gets none, and is never counted
 
     def __post_init__(self) -> None:
-        if not (0 < self.side <= 256 and self.reach > 0 and 0 < self.from_score < 1):
+        if not (0 < self.side <= 128 and self.reach > 0 and 0 < self.from_score < 1):
             raise ValueError("the close-ups' size or score is out of range")
 
     def cut(self, pixels: Pixels, boxes: Floats) -> Pixels:
-        steps = (sides(boxes).max(axis=1, keepdims=True) * self.reach + self.surround) / self.side
+        spans = sides(boxes).max(axis=1) * self.reach + self.surround
+        across = (np.arange(self.side, dtype=np.float32) + 0.5) / self.side - 0.5
         # OpenCV maps pixels by their centres, which lie half a pixel inside a box's coordinates.
-        firsts = centres(boxes) - steps * (self.side - 1) / 2 - 0.5
-        views = np.dstack([steps[..., None] * np.eye(2), firsts])
-        size = self.side, self.side
-        pictures = np.empty((len(boxes), *size, 3), np.uint8)
-        for view, picture in zip(views, pictures, strict=True):
-            cv2.warpAffine(
-                pixels, view, size, picture, _FROM_CLOSE_UP_TO_FRAME, cv2.BORDER_REPLICATE
-            )
-        return pictures
+        x, y = (centres(boxes).T[..., None] - 0.5 + spans[:, None] * across).astype(np.float32)
+        # With each close-up as one row, a single call cuts them all, on every core.
+        x, y = np.tile(x, self.side), np.repeat(y, self.side, axis=1)
+        rows = cv2.remap(pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(rows, np.uint8).reshape(-1, self.side, self.side, 3)

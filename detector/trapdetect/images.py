@@ -18,6 +18,7 @@ MAX_WORKING_PIXELS = 50_000_000
 MIN_SIDE = 32
 
 _MAX_ENLARGEMENT = 2.0  # more adds time and no detail
+_MAX_WORKING_SIDE = 32_000  # OpenCV cuts close-ups by 16-bit coordinates
 _JPEG_REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
     4: cv2.IMREAD_REDUCED_COLOR_4,
@@ -41,9 +42,10 @@ class Scale:
             wanted = math.sqrt(self.frame_pixels / (width * height))
         else:
             wanted = self.px_per_mm * view_mm / max(width, height)
+        most = min(_MAX_ENLARGEMENT, _MAX_WORKING_SIDE / max(width, height))
         if abs(wanted - 1) < 0.03:  # not worth the time and blur of resampling
-            return 1.0
-        return min(wanted, _MAX_ENLARGEMENT, math.sqrt(MAX_WORKING_PIXELS / (width * height)))
+            return min(1.0, most)
+        return min(wanted, most, math.sqrt(MAX_WORKING_PIXELS / (width * height)))
 
 
 @dataclass(frozen=True)
