@@ -1,4 +1,4 @@
-"""What else lands on a trap: ink, dew, glare, stains and dirt."""
+"""What else lands on a trap: ink, print, dew, glare, stains and dirt."""
 
 import string
 
@@ -35,6 +35,19 @@ def scribble(crop: Pixels, rng: Generator) -> Pixels:
     tint = rng.uniform(0, 0.8, 3) * (rng.random() < 0.3)
     inked = as_bytes(cv2.transform(crop, np.diag(tint)))
     return mixed(crop, inked, (cover * streaks).clip(0, 1))
+
+
+def stamp(crop: Pixels, rng: Generator) -> Pixels:
+    """Add a line or two of small, outlined print: cameras date their photos."""
+    stamped, (x, y) = crop.copy(), rng.integers(0, len(crop), 2).tolist()
+    size, letters = rng.uniform(0.3, 1), rng.integers(5, 20)
+    inks = rng.permutation([rng.uniform(0, 60), rng.uniform(PAPER, 255)]).tolist()
+    for line in range(rng.integers(1, 3)):
+        text, top = "".join(rng.choice(_WRITING, letters)), y + round(line * 28 * size)
+        for (right, down), ink in [*((at, inks[0]) for at in np.ndindex(3, 3)), ((1, 1), inks[1])]:
+            origin = x + right, top + down
+            cv2.putText(stamped, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, (ink,) * 3)
+    return stamped
 
 
 def dew(crop: Pixels, rng: Generator) -> Pixels:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trapdetect.boxes import Floats, centres, lengths, sides
-from trapdetect.datasets.blemishes import dew, glare, scribble
+from trapdetect.datasets.blemishes import dew, glare, scribble, stamp
 from trapdetect.datasets.paint import as_bytes, card_colour, shaded, smooth_noise
 from trapdetect.datasets.samples import Sample
 from trapdetect.lighting import PAPER, Pixels
@@ -17,6 +17,8 @@ _BODY = 0.08  # of the card's brightness; a tone curve leaves it where it is
 
 def good_camera(crop: Sample, rng: Generator) -> Sample:
     pixels = scribble(crop.pixels, rng) if rng.random() < 0.06 else crop.pixels
+    if rng.random() < 0.05:
+        pixels = stamp(pixels, rng)
     if rng.random() < 0.3:
         pixels = _lens(pixels, rng, strength=0.2)
     return replace(crop, pixels=_recolour(_retone(pixels, rng, 0.35), rng, 0.35))

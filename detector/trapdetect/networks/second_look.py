@@ -18,7 +18,6 @@ from trapdetect.networks.unsaid import excused
 
 CLOSE_UPS = CloseUps(side=64, reach=1.7, surround=16, from_score=0.1)
 
-_SAY_IN_SCORE, _SAY_IN_BOX = 0.6, 0.6  # against the first look's
 _SAME_INSECT = 0.25  # the overlap from which a proposal is taken to mean a label
 _POOR_BOX, _GOOD_BOX = 0.2, 0.7  # overlaps that earn a score of 0 and of 1
 _BOX_WEIGHT = 2.5
@@ -58,9 +57,9 @@ class SecondLook(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The boxes and scores that both looks come to."""
         boxes, logits = self(close_ups, first_boxes)
-        scores = first_scores ** (1 - _SAY_IN_SCORE) * logits.sigmoid() ** _SAY_IN_SCORE
+        scores = (first_scores * logits.sigmoid()).sqrt()
         own = _of_class(boxes, scores.argmax(dim=1))
-        return first_boxes + (own - first_boxes) * _SAY_IN_BOX, scores
+        return (first_boxes + own) / 2, scores
 
 
 def cut_close_ups(images: Tensor, owners: Tensor, proposals: Tensor) -> Tensor:
