@@ -17,7 +17,7 @@ from trapdetect.datasets.labels import IGNORE
 from trapdetect.lighting import even_out
 from trapdetect.networks.base import Targets
 from trapdetect.networks.compact import Compact
-from trapdetect.networks.second_look import CLOSE_UPS, cut_close_ups, second_look_loss
+from trapdetect.networks.second_look import CLOSE_UPS, SecondLook, cut_close_ups, second_look_loss
 from trapdetect.runtime import BUNDLED
 from trapdetect.training.weights import Weights
 
@@ -48,6 +48,15 @@ def test_it_learns_labels_and_bare_card_and_leaves_ignored_regions_alone():
         optimiser.step()
     assert boxes[0, 1].tolist() == pytest.approx(labels[0, 0].tolist(), abs=0.5)
     assert logits.sigmoid().flatten().tolist() == pytest.approx([0, 1, 0.5, 0.5, 0, 0], abs=0.1)
+
+
+def test_looks_that_differ_only_on_the_class_do_not_cancel_out(monkeypatch):
+    look, boxes = SecondLook(2), torch.tensor([[10.0, 10, 40, 30]] * 2)
+    other_class_then_nothing = torch.tensor([[-9.0, 9], [-9, -9]])
+    verdict = boxes[:, None].repeat(1, 2, 1), other_class_then_nothing
+    monkeypatch.setattr(look, "forward", lambda *_: verdict)
+    _, scores = look.reconsider(None, boxes, torch.tensor([[0.81, 0]] * 2))
+    assert scores.flatten().tolist() == pytest.approx([0.6, 0.3, 0.01, 0], abs=0.01)
 
 
 def test_weights_from_before_the_second_look_still_start_a_run():

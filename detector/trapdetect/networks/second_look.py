@@ -18,6 +18,7 @@ from trapdetect.networks.unsaid import excused
 
 CLOSE_UPS = CloseUps(side=64, reach=1.7, surround=16, from_score=0.1)
 
+_SAY_IN_CLASS = 1 / 3  # it is the surer of the two, rightly or not
 _SAME_INSECT = 0.25  # the overlap from which a proposal is taken to mean a label
 _POOR_BOX, _GOOD_BOX = 0.2, 0.7  # overlaps that earn a score of 0 and of 1
 _BOX_WEIGHT = 2.5
@@ -57,7 +58,9 @@ class SecondLook(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The boxes and scores that both looks come to."""
         boxes, logits = self(close_ups, first_boxes)
-        scores = (first_scores * logits.sigmoid()).sqrt()
+        # Looks that agree on an insect but not on its class must not cancel out.
+        (sure, vote), (second_sure, second_vote) = map(_opinion, (first_scores, logits.sigmoid()))
+        scores = (sure * second_sure).sqrt() * (vote + (second_vote - vote) * _SAY_IN_CLASS)
         own = _of_class(boxes, scores.argmax(dim=1))
         return (first_boxes + own) / 2, scores
 
@@ -100,6 +103,12 @@ def second_look_loss(
     score_loss = binary_cross_entropy_with_logits(logits, wanted, judged.float(), reduction="sum")
     box_loss = ((1 - distance_iou(boxes, truth)) * positive).sum()
     return (score_loss + _BOX_WEIGHT * box_loss) / len(proposals)
+
+
+def _opinion(scores: Tensor) -> tuple[Tensor, Tensor]:
+    """How sure a look is of an insect, and each class's share in that."""
+    total = scores.sum(dim=1, keepdim=True).clamp(min=1e-6)
+    return total.clamp(max=1), scores / total
 
 
 def _residual(channels: int, depth: int) -> nn.Module:
