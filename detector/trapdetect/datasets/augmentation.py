@@ -117,7 +117,7 @@ _CLEAN_CARD = Staging(
     litter=12,
     blank=True,
 )
-_RARE_SPECIES = Staging(most=3, cast=Cast(own=10, leafhoppers=1))
+_RARE_SPECIES = Staging(most=3, cast=Cast(own=10, leafhoppers=1), balance=0.6)
 ANY_CARD = (
     Augmentation(_zoom(0.8, 1.3), good_camera, share=0.42),
     Augmentation(_zoom(0.8, 1.3), good_camera, staging=_RARE_SPECIES, share=0.12),
@@ -134,7 +134,7 @@ ANY_CARD = (
 # For any sheet, from a handful of photos: most of the insects in a crop are pasted.
 _VISITORS = Staging(
     most=7,
-    cast=Cast(own=6, borrowed=1.8, beetles=0.4, moths=1),
+    cast=Cast(own=6, borrowed=1.8, beetles=0.3, wasps=0.4, moths=1),
     balance=0.6,
     zoom=(0.8, 1.25),
     variety=0.25,
@@ -145,12 +145,19 @@ _VISITORS = Staging(
     legless_boxes=True,
     stains=4,
 )
-_TRAY = replace(_VISITORS, most=16, overlap=0.35, blank=True, ruled=0.6)
+_TRAY = replace(
+    _VISITORS,
+    most=16,
+    cast=Cast(own=5, borrowed=1.5, beetles=2, moths=1),
+    overlap=0.35,
+    blank=True,
+    ruled=0.6,
+)
 _HEAP = replace(
     _TRAY,
     most=50,
     cast=Cast(own=1, borrowed=1, beetles=2.5, moths=0.7),
-    lengths=(28, 70),
+    lengths=(28, 110),
     resized=1,
     overlap=0.5,
 )

@@ -89,7 +89,7 @@ def stain(pixels: Pixels, rng: Generator) -> None:
     x, y = rng.integers(0, len(pixels) - side, 2)
     under = pixels[y : y + side, x : x + side]
     under[:] = under * (
-        1 - soft[..., None] * rng.uniform(0.08, 0.33) * rng.uniform([1, 0.8, 0.6], 1)
+        1 - soft[..., None] * rng.uniform(0.08, 0.42) * rng.uniform([1, 0.8, 0.6], 1)
     )
 
 

@@ -1,5 +1,6 @@
 """Makes a crop of an evenly lit card look like one from another camera, in a field."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
@@ -16,9 +17,7 @@ _BODY = 0.08  # of the card's brightness; a tone curve leaves it where it is
 
 
 def good_camera(crop: Sample, rng: Generator) -> Sample:
-    pixels = scribble(crop.pixels, rng) if rng.random() < 0.06 else crop.pixels
-    if rng.random() < 0.05:
-        pixels = stamp(pixels, rng)
+    pixels = _spoilt(crop.pixels, {scribble: 0.06, stamp: 0.05, glare: 0.05}, rng)
     if rng.random() < 0.3:
         pixels = _lens(pixels, rng, strength=0.2)
     return replace(crop, pixels=_recolour(_retone(pixels, rng, 0.35), rng, 0.35))
@@ -27,9 +26,7 @@ def good_camera(crop: Sample, rng: Generator) -> Sample:
 def cheap_camera(crop: Sample, rng: Generator) -> Sample:
     """Each fault has its own strength, so that none tells the network to expect the others."""
     pixels = _retone(crop.pixels, rng, strength=1)
-    for spoil, chance in (scribble, 0.1), (dew, 0.2), (glare, 0.15), (_shadows, 0.2):
-        if rng.random() < chance:
-            pixels = spoil(pixels, rng)
+    pixels = _spoilt(pixels, {scribble: 0.1, dew: 0.2, glare: 0.15, _shadows: 0.2}, rng)
     pixels = _recolour(pixels, rng, strength=1)
     if rng.random() < 0.4:
         _glints(pixels, crop.boxes, rng)
@@ -40,6 +37,15 @@ def overexposed(crop: Sample, rng: Generator) -> Sample:
     """A sheet that the lamp burns out, and the paler parts of its insects with it."""
     lifted = cv2.convertScaleAbs(_retone(crop.pixels, rng, 1), alpha=rng.uniform(1.05, 1.5))
     return good_camera(replace(crop, pixels=as_bytes(np.minimum(lifted, PAPER))), rng)
+
+
+def _spoilt(
+    crop: Pixels, chances: dict[Callable[[Pixels, Generator], Pixels], float], rng: Generator
+) -> Pixels:
+    for spoil, chance in chances.items():
+        if rng.random() < chance:
+            crop = spoil(crop, rng)
+    return crop
 
 
 def _retone(crop: Pixels, rng: Generator, strength: float) -> Pixels:

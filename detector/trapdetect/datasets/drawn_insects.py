@@ -1,7 +1,9 @@
-"""Simulated beetles, leafhoppers and moths at rest, of which the sets have few.
+"""Simulated beetles, leafhoppers, wasps and moths at rest, of which the sets have few.
 
-Without them, anything rounded passes for a moth, and anything pale for a mirid.
+Without them, anything rounded or large passes for a moth, and anything pale for a mirid.
 """
+
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -28,11 +30,7 @@ def beetle(rng: Generator, class_id: int) -> Cutout:
         (neck - 0.1, 0.14, 0.85),
         (0.5 + neck / 2 - 0.04, 0.54 - neck / 2, 1),
     )
-    half_widths = [
-        width * share * np.sqrt((1 - np.abs((_FROM_HEAD - at) / reach) ** 2.6).clip(0))
-        for at, reach, share in parts
-    ]
-    height = _dome(np.max(half_widths, axis=0))
+    height = _dome(width * _segments(parts, fullness=2.6))
     seams = (np.abs(_FROM_HEAD - neck) < 0.012) | (np.abs(_ACROSS) < 0.01) & (neck < _FROM_HEAD)
     light = (0.45 + 0.75 * height) * (1 - seams * rng.uniform(0, 0.6))
     light *= np.where(neck > _FROM_HEAD, rng.uniform(0.5, 1.1), 1)
@@ -64,6 +62,38 @@ def moth(rng: Generator, class_id: int) -> Cutout:
     )
 
 
+def wasp(rng: Generator, class_id: int) -> Cutout:
+    """Or a crane fly: slender, blotched and leggy, with sheer wings that are folded or spread."""
+    waist, width = rng.uniform(0.3, 0.5), rng.uniform(0.035, 0.085)
+    parts = (
+        (0.05, 0.06, 0.7),
+        (waist / 2 + 0.06, waist / 2, 0.7),
+        (0.5 + waist / 2, 0.52 - waist / 2, 1),
+    )
+    height = _dome(width * _segments(parts, fullness=2))
+    blotches = (
+        1 + np.tanh(2 * smooth_noise(_SIDE, int(rng.integers(12, 40)), rng)) * rng.random() * 0.7
+    )
+    wings, spread = np.zeros((_SIDE, _SIDE), np.float32), rng.uniform(0.05, 1.2) ** 2
+    for side in -1, 1:
+        reach = np.array([side * np.sin(spread), np.cos(spread)]) * 0.33
+        centre = np.add(reach, (0, waist - 0.6)) * _LENGTH + _SIDE / 2
+        wing = centre.tolist(), (0.15 * _LENGTH, 0.66 * _LENGTH), -side * np.degrees(spread)
+        cv2.ellipse(wings, wing, rng.uniform(0.1, 0.45), -1)
+        cv2.ellipse(wings, wing, rng.uniform(0.3, 0.9), 1)
+    colour = (blotches * (0.7 + 0.4 * height))[..., None] * _one_of(_SCALES, rng)
+    return _finished(colour, height, rng.uniform(0.06, 0.25), rng, class_id, wings)
+
+
+def _segments(parts: Iterable[tuple[float, float, float]], fullness: float) -> Floats:
+    """The half widths of a body whose parts each have a middle, a half length and a width."""
+    ovals = [
+        width * np.sqrt((1 - np.abs((_FROM_HEAD - at) / reach) ** fullness).clip(0))
+        for at, reach, width in parts
+    ]
+    return np.asarray(np.max(ovals, axis=0))
+
+
 def _dome(half_widths: Floats) -> Floats:
     inside = np.abs(_ALONG) < 0.5
     return np.asarray(
@@ -77,20 +107,32 @@ def _one_of(colours: tuple[tuple[int, int, int], ...], rng: Generator) -> Floats
     return np.asarray(rng.choice(colours) * rng.uniform(0.75, 1.2) + rng.normal(0, 7, 3))
 
 
-def _finished(colour: Floats, height: Floats, legs: float, rng: Generator, class_id: int) -> Cutout:
+def _finished(
+    colour: Floats,
+    height: Floats,
+    legs: float,
+    rng: Generator,
+    class_id: int,
+    wings: Floats | float = 0,
+) -> Cutout:
     """With mottling, and six legs that show by so much of its length."""
     mottling = 1 + smooth_noise(_SIDE, int(rng.integers(8, 48)), rng) * rng.uniform(0.02, 0.2)
-    trunk = (height > 0).astype(np.uint8)
-    matte = trunk.astype(np.float32)
+    body = np.maximum(height > 0, wings, dtype=np.float32)
+    matte, hips = body.copy(), 0.6 * _ACROSS[height > 0].max()
     for side, row in np.ndindex(2, 3):
-        hip = np.array([0.15 * (2 * side - 1), 0.15 * row - 0.2])
+        hip = np.array([hips * (2 * side - 1), 0.12 * row - 0.22])
         bends = rng.normal((0.7 * (2 * side - 1), 0.6 * (row - 1)), 0.35, (2, 2)) * legs
         leg = np.cumsum([hip, *bends], axis=0) * _LENGTH + _SIDE / 2
         cv2.polylines(
             matte, [leg.astype(np.int32)], False, float(legs > 0.05), int(rng.integers(1, 3))
         )
-    picture = np.dstack([colour * mottling[..., None], np.maximum(matte, trunk) * 255])
+    picture = np.dstack([colour * mottling[..., None], np.maximum(matte, body) * 255])
     pixels = as_bytes(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.2)))
     return Cutout(
-        pixels, np.full(3, PAPER, np.float32), outline_of(trunk), 1.5, class_id, simulated=True
+        pixels,
+        np.full(3, PAPER, np.float32),
+        outline_of((body > 0).astype(np.uint8)),
+        1.5,
+        class_id,
+        simulated=True,
     )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trapdetect.datasets.cutouts import Cutout, lift, lift_litter
-from trapdetect.datasets.drawn_insects import beetle, leafhopper, moth
+from trapdetect.datasets.drawn_insects import beetle, leafhopper, moth, wasp
 from trapdetect.datasets.labels import MOTH, OTHER_INSECT
 from trapdetect.datasets.samples import Shelf
 
@@ -21,10 +21,11 @@ class Cast(NamedTuple):
     """How often a pasted insect is of each origin."""
 
     own: float = 1
-    borrowed: float = 0  # from the donors, and called `other_insect`, like the next three
+    borrowed: float = 0  # from the donors, and called `other_insect`, like the next four
     strangers: float = 0  # named species, in pictures too soft to tell them from their like
-    beetles: float = 0  # simulated, like the next two
+    beetles: float = 0  # simulated, like the next three
     leafhoppers: float = 0
+    wasps: float = 0
     moths: float = 0
 
 
@@ -52,7 +53,10 @@ class Stock:
                 for one in pool
             ],
             [one.as_stranger(other_insect) for pool in detailed for one in pool],
-            *([draw(rng, other_insect) for _ in range(_DRAWINGS)] for draw in (beetle, leafhopper)),
+            *(
+                [draw(rng, other_insect) for _ in range(_DRAWINGS)]
+                for draw in (beetle, leafhopper, wasp)
+            ),
             [moth(rng, classes.index(MOTH)) for _ in range(_DRAWINGS * (MOTH in classes))],
         ]
 

@@ -17,7 +17,7 @@ from trapdetect.tiling import Tiling
 
 _CELL = 8  # px
 _USUAL_INSECT = 32  # px; what a raw size of zero means
-_PROPOSALS = 8  # for each training crop, on average
+_PROPOSALS = 12  # for each training crop, on average
 _SHIFT, _STRETCH = 0.06, 0.16  # as far as the first look errs on a new camera
 
 
