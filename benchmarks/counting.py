@@ -29,7 +29,7 @@ from trapdetect.datasets.reading import read_dataset
 def timelines(data: Path, cards: int = 30, photos: int = 12, seed: int = 0) -> dict:
     """One trap sees the cards in turn. Every third is shown as two, which differ only in catch."""
     rng, detector = np.random.default_rng(seed), Detector()
-    own = labelled = 0
+    own = last = labelled = 0
     seen, truth = [], []
     with fed_trap() as trap:
         for number, photo in enumerate(read_dataset(data / "yellow-cards/val").photos[:cards]):
@@ -40,6 +40,7 @@ def timelines(data: Path, cards: int = 30, photos: int = 12, seed: int = 0) -> d
                     trap.show(picture)
                     seen.append(len(detector.detect(picture)))
                     truth.append((number, load))
+                last += seen[-1]
                 own += len(detector.detect(card.showing(boxes)))
                 labelled += int(boxes[:, 4].sum())
 
@@ -49,6 +50,7 @@ def timelines(data: Path, cards: int = 30, photos: int = 12, seed: int = 0) -> d
         "photos": len(truth),
         "unusable": len(truth) - len(good),
         "detector_on_final_cards": own,
+        "detector_on_last_photos": last,  # the same cards, but shaken and relit
         "labelled": labelled,
         "trapwatch": trap.total,
         "summing_photos": sum(seen),

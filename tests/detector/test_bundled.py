@@ -10,18 +10,19 @@ from trapdetect import Detector
 from trapdetect.choices import Bundled
 from trapdetect.datasets.reading import read_dataset
 from trapdetect.lighting import even_out
-from trapdetect.runtime import BUNDLED
+from trapdetect.runtime import BUNDLED, SECOND_INPUTS
 from trapdetect.training.exam import Exam
 
 
 @pytest.mark.parametrize(
     ("model", "photos", "map50", "count_error"),
     [
-        ("sticky-card", "yellow-cards/val", 0.82, 0.14),
-        ("sticky-card", "greenhouse/val", 0.65, 0.14),
-        ("sticky-card", "evaluation-only/pi-cards", 0.6, 0.3),
-        ("glue-board", "glue-boards/val", 0.68, 0.05),
-        ("light-sheet", "light-sheet/val", 0.65, 0.15),
+        ("sticky-card", "yellow-cards/val", 0.86, 0.125),
+        ("sticky-card", "greenhouse/val", 0.8, 0.1),
+        ("sticky-card", "evaluation-only/pi-cards", 0.75, 0.25),
+        ("glue-board", "glue-boards/val", 0.73, 0.05),
+        ("light-sheet", "light-sheet/val", 0.72, 0.11),
+        ("light-sheet", "evaluation-only/light-night", 0.9, 0.17),
     ],
 )
 def test_accuracy(data, model, photos, map50, count_error):
@@ -46,11 +47,17 @@ def test_a_card_counts_alike_at_12_megapixels_and_turned(data):
 @pytest.mark.parametrize("model", Bundled)
 def test_int8_does_not_overflow_on_x86_without_vnni(model):
     """This option makes onnxruntime multiply exactly, as VNNI and ARM do."""
-    pixels, scores = even_out(sheet(flies(60)))[None, :640, :640], []
+    pixels, scores = even_out(sheet(flies(60)))[:640, :640], []
+    detector = Detector(model)
+    boxes = detector.find(pixels, min_score=0.1).boxes
+    sure = np.ones((len(boxes), len(detector.description.classes)), np.float32)
+    second = detector.description.close_ups.cut(pixels, boxes), boxes, sure
+    feed = {"pixels": pixels[None].copy(), **dict(zip(SECOND_INPUTS, second, strict=True))}
     for exact in "0", "1":
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.x64quantprecision", exact)
         session = onnxruntime.InferenceSession(BUNDLED / f"{model}.onnx", options)
-        scores += session.run(["scores"], {"pixels": np.ascontiguousarray(pixels)})
-    assert scores[0].max() > 0.3
-    np.testing.assert_allclose(*scores, atol=0.01)
+        scores.append(session.run(["scores", "second_scores"], feed))
+    for quick, exact in zip(*scores, strict=True):
+        assert exact.max() > 0.3
+        np.testing.assert_allclose(quick, exact, atol=0.01)

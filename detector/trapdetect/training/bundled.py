@@ -15,20 +15,20 @@ def plan_for(model: Bundled, data: Path, out: Path) -> Plan:
             return Plan(
                 sets,
                 out,
-                steps=40_000,
+                steps=80_000,
                 augmentation=ANY_CARD,
                 donors=(data / "light-sheet/train",),
                 least_box=("whitefly", 25),
             )
         case Bundled.GLUE_BOARD:
             boards = (data / "glue-boards",)
-            return Plan(boards, out, start_from=Bundled.STICKY_CARD, steps=7_000, megapixels=5.2)
+            return Plan(boards, out, start_from=Bundled.STICKY_CARD, steps=6_000, megapixels=5.2)
         case Bundled.LIGHT_SHEET:
             return Plan(
                 (data / "light-sheet",),
                 out,
                 start_from=Bundled.STICKY_CARD,
-                steps=5_600,
+                steps=8_000,
                 megapixels=2,
                 px_per_mm=5.8,
                 donors=(data / "yellow-cards/train", data / "glue-boards/train"),
