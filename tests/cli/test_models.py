@@ -4,19 +4,21 @@ import pickle
 import onnx
 import pytest
 
+from tests.support.scenes import card, flies, only_flies
 from tests.support.site import SIMULATED
 from trapdetect import Detector, ModelError
+from trapdetect.description import FORMAT
 from trapdetect.runtime import BUNDLED
 
 GOOD = (BUNDLED / "sticky-card.onnx").read_bytes()
 MINE = ["aphid", "gnat", "thrips", "whitefly"]
 
 
-def redescribed(checksum=True, **changes):
+def redescribed(**changes):
     model = onnx.load_from_string(GOOD)
     notes = {note.key: note.value for note in model.metadata_props}
     notes["trapwatch"] = json.dumps(json.loads(notes["trapwatch"]) | changes)
-    onnx.helper.set_model_props(model, notes if checksum else {"trapwatch": notes["trapwatch"]})
+    onnx.helper.set_model_props(model, notes)
     return model.SerializeToString()
 
 
@@ -58,7 +60,7 @@ def test_a_damaged_model_is_not_installed(site):
         (GOOD[:100_000], "damaged, or not an ONNX file"),
         (pickle.dumps({"weights": 1}), "a pickle"),
         ((BUNDLED / "sticky-card.safetensors").read_bytes(), "give the .onnx file"),
-        (redescribed(format=3), "needs a newer Trapwatch"),
+        (redescribed(format=FORMAT + 1), "needs a newer Trapwatch"),
         (redescribed(classes=["a", "b"], thresholds=[0.5, 0.5]), "not what its description says"),
         (redescribed(classes=["\x1b[2J", *MINE[1:]]), "classes need plain names"),
     ],
@@ -70,10 +72,14 @@ def test_a_damaged_or_foreign_file_is_refused_with_the_reason(tmp_path, content,
         Detector(tmp_path / "model.onnx")
 
 
-def test_a_format_1_file_without_a_checksum_opens(tmp_path):
-    tiling = {"stride": 32, "tile": 2560, "margin": 256}
-    (tmp_path / "old.onnx").write_bytes(redescribed(checksum=False, format=1, tiling=tiling))
-    assert Detector(tmp_path / "old.onnx").description == Detector().description
+def test_a_format_1_file_with_one_look_and_no_checksum_still_counts(tmp_path):
+    model = onnx.load_from_string(GOOD)
+    del model.graph.input[1:], model.graph.output[2:]
+    said = json.loads(Detector().description.to_json()) | {"format": 1}
+    del said["close_ups"]
+    onnx.helper.set_model_props(model, {"trapwatch": json.dumps(said)})
+    onnx.save(model, tmp_path / "old.onnx")
+    assert Detector(tmp_path / "old.onnx").detect(card(flies(9))).counts == only_flies(9)
 
 
 def test_bench_times_every_size_and_a_cold_start(site):

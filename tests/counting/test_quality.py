@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.harness import catch, fed_trap
 from tests.support.scenes import card, flies, moths, only_flies, sheet, with_leaf
+from trapd.devices.jpeg import encode
 from trapd.devices.simulated import weather
 
 SPOILERS = [
@@ -84,7 +85,7 @@ def test_what_a_haze_hid_in_the_first_photo_is_counted_as_undated_when_it_lifts(
     with fed_trap() as trap:
         hazy, clear = trap.show(weather.fog(real, 0.75)), trap.show(real)
     assert catch(hazy) < 0.9 * len(detector.detect(real))
-    assert trap.total == pytest.approx(len(detector.detect(real)), rel=0.05)
+    assert trap.total == pytest.approx(len(detector.detect(encode(real))), rel=0.03)
     assert clear.new["other_insect"] <= 2
 
 

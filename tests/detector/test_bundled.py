@@ -41,7 +41,7 @@ def test_no_species_is_invented_on_outdoor_cards(data):
 
 
 def test_a_card_counts_alike_at_12_megapixels_and_turned(data):
-    assert all(part["overall"] <= 0.05 for part in models.sizes_and_orientations(data, 2).values())
+    assert all(part["overall"] <= 0.05 for part in models.sizes_and_orientations(data, 5).values())
 
 
 @pytest.mark.parametrize("model", Bundled)
