@@ -81,7 +81,7 @@ def fill(site: Site, hours: int) -> None:
                 hour // 168 + 1,
             )
             database.execute(
-                "INSERT OR IGNORE INTO cards VALUES (?, 'sticky', ?, ?, NULL)",
+                "INSERT OR IGNORE INTO cards VALUES (?, 'sticky', ?, ?, NULL, NULL, NULL)",
                 (card_id, time, time),
             )
             database.execute(
