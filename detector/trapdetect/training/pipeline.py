@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +31,8 @@ def train(plan: Plan, watcher: Watcher) -> Trained | None:
         watcher = watcher if team.leads else Watcher()
         _refuse_to_overwrite(plan.out)
         setup = set_up(plan, team, watcher)
+        if team.device.type == "cpu" and not setup.recipe.half_on_cpu:
+            team = replace(team, half=None)
         with _scratch(plan.out / f".photos-{team.rank}") as scratch:
             crops = _crops(setup, Split.TRAIN, scratch, watcher)
             trainer = Trainer(setup.network, _run(plan, setup, crops, scratch, team, watcher), team)

@@ -35,6 +35,7 @@ class Recipe:
     betas: tuple[float, float] = (0.9, 0.999)
     weight_decay: float = 0.0
     muon: bool = False  # for the kernels, in place of Adam
+    half_on_cpu: bool = True  # whether bfloat16 is quicker, where a CPU has it
     frozen: float = 0.0  # the share of the budget for which pretrained early layers stay fixed
     anchors: Clustering | None = None  # how they are fitted; with None the network keeps its own
     split: tuple[int, ...] = (8, 2)  # for a dataset that comes without one
@@ -79,6 +80,7 @@ RECIPES = {
         cpu=Effort(steps=2_000, batch=4),
         gpu=Effort(steps=12_000, batch=16),
         learning_rate=1e-3,
+        half_on_cpu=False,
         frozen=0.5,
         split=(7, 1, 2),
     ),
