@@ -81,7 +81,8 @@ def fill(site: Site, hours: int) -> None:
                 hour // 168 + 1,
             )
             database.execute(
-                "INSERT OR IGNORE INTO cards VALUES (?, 'sticky', ?, ?, NULL, NULL, NULL)",
+                "INSERT OR IGNORE INTO cards (id, kind, started, last_used) "
+                "VALUES (?, 'sticky', ?, ?)",
                 (card_id, time, time),
             )
             database.execute(

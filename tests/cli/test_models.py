@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 
 import onnx
 import pytest
@@ -79,7 +80,9 @@ def test_a_format_1_file_with_one_look_and_no_checksum_still_counts(tmp_path):
     del said["close_ups"]
     onnx.helper.set_model_props(model, {"trapwatch": json.dumps(said)})
     onnx.save(model, tmp_path / "old.onnx")
-    assert Detector(tmp_path / "old.onnx").detect(card(flies(9))).counts == only_flies(9)
+    old = Detector(tmp_path / "old.onnx")
+    assert old.description == replace(Detector().description, close_ups=None)
+    assert old.detect(card(flies(9))).counts == only_flies(9)
 
 
 def test_bench_times_every_size_and_a_cold_start(site):

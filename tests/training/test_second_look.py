@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 
-from tests.support.scenes import flies, sheet
-from trapd.devices.simulated.drawing import YELLOW, Insect, draw
+from tests.support.scenes import card, flies, sheet
+from trapd.devices.simulated.drawing import Insect
 from trapdetect import Detector
 from trapdetect.boxes import centres
 from trapdetect.datasets.labels import IGNORE
@@ -86,6 +86,6 @@ def test_the_model_file_still_runs_on_pixels_alone():
 
 
 def test_a_roll_longer_than_opencv_can_address_is_still_counted():
-    fly = draw([Insect(0, 200, 200, 55, 1)], YELLOW)[152:248, 100:300]
+    fly = card([Insect(0, 200, 200, 55, 1)])[152:248, 100:300]
     roll = cv2.copyMakeBorder(fly, 0, 0, 33_000, 0, cv2.BORDER_REPLICATE)
     assert centres(Detector().detect(roll).boxes)[0] == pytest.approx([33_100, 48], abs=10)

@@ -41,12 +41,13 @@ def stamp(crop: Pixels, rng: Generator) -> Pixels:
     """Add a line or two of small, outlined print: cameras date their photos."""
     stamped, (x, y) = crop.copy(), rng.integers(0, len(crop), 2).tolist()
     size, letters = rng.uniform(0.3, 1), rng.integers(5, 20)
-    inks = rng.permutation([rng.uniform(0, 60), rng.uniform(PAPER, 255)]).tolist()
+    outline, ink = rng.permutation([rng.uniform(0, 60), rng.uniform(PAPER, 255)]).tolist()
+    font = cv2.FONT_HERSHEY_SIMPLEX
     for line in range(rng.integers(1, 3)):
         text, top = "".join(rng.choice(_WRITING, letters)), y + round(line * 28 * size)
-        for (right, down), ink in [*((at, inks[0]) for at in np.ndindex(3, 3)), ((1, 1), inks[1])]:
-            origin = x + right, top + down
-            cv2.putText(stamped, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, (ink,) * 3)
+        for right, down in np.ndindex(3, 3):
+            cv2.putText(stamped, text, (x + right, top + down), font, size, (outline,) * 3)
+        cv2.putText(stamped, text, (x + 1, top + 1), font, size, (ink,) * 3)
     return stamped
 
 
