@@ -15,6 +15,7 @@ from trapdetect.datasets.augmentation import (
     Augmentation,
 )
 from trapdetect.datasets.crops import Crops
+from trapdetect.datasets.cutouts import cut_out
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
 from trapdetect.datasets.staging import Staging
@@ -102,6 +103,22 @@ def test_an_insect_from_elsewhere_is_pasted_in_its_box_under_the_right_class(wit
     marked = cv2.absdiff(crop.pixels, np.full(4, float(PAPER))).max(axis=2) > 15
     for x1, y1, x2, y2 in crop.boxes.round().astype(int):
         assert marked[y1:y2, x1:x2].mean() > 0.15
+
+
+def test_litter_is_strewn_without_labels(with_donors):
+    bare = Sample(np.full((320, 320, 3), PAPER, np.uint8), np.empty((0, 4)), np.empty(0, np.intp))
+    crop = Staging(0, litter=20).stage(bare, with_donors._stock, np.random.default_rng(0))
+    assert (crop.pixels < PAPER / 2).any()
+    assert not len(crop.boxes)
+
+
+@pytest.mark.parametrize(("wings", "is_litter"), [(4, True), (60, False)])
+def test_an_insect_without_its_trunk_is_litter_unless_it_was_mostly_wings(wings, is_litter):
+    pixels = np.full((100, 100, 3), PAPER, np.uint8)
+    pixels[50 - wings // 2 : 50 + wings // 2, 20:80] = 0.6 * PAPER
+    pixels[30:70, 42:58] = 0
+    insect = cut_out(Sample(pixels, np.array([[20.0, 20, 80, 80]]), np.zeros(1, np.intp)), 0)
+    assert (insect.remains is not None) == is_litter
 
 
 def test_a_species_is_not_taught_through_a_lens_that_hides_its_details(with_donors):

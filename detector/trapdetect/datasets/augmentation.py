@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trapdetect.boxes import Floats, areas, intersections, sides
+from trapdetect.boxes import Floats, areas, intersections
 from trapdetect.datasets.cheap_camera import cheap_camera, good_camera, overexposed
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
@@ -54,13 +54,6 @@ def _zoom(low: float, high: float) -> Callable[[Generator], Floats]:
     return partial(_quarter_turn_and_zoom, low=low, high=high)
 
 
-def _trap_camera(crop: Sample, rng: Generator) -> Sample:
-    """The card sets' labels often cut off legs and wings, which a close view shows plainly."""
-    spread = 0.6 + 0.125 * sides(crop.boxes)
-    boxes = (crop.boxes + np.hstack([-spread, spread])).clip(0, len(crop.pixels))
-    return cheap_camera(replace(crop, boxes=boxes), rng)
-
-
 def _flip_both_ways(rng: Generator) -> Floats:
     return np.diag([*rng.choice([-1.0, 1.0], 2), 1.0])
 
@@ -103,9 +96,10 @@ FIELD = (
 )
 
 # For any camera. A trap's is closer and softer than a phone, and its cards are cleaner.
+_trap_camera = partial(cheap_camera, refit=True)
 _CLEAN_CARD = Staging(
     most=8,
-    cast=Cast(own=12, borrowed=2, strangers=1, beetles=0.7, leafhoppers=2.2),
+    cast=Cast(own=12, borrowed=2, strangers=1, beetles=1, leafhoppers=2.2, flies=1.5),
     balance=-1.5,
     zoom=(1.15, 2.2),
     variety=0.12,
@@ -114,16 +108,18 @@ _CLEAN_CARD = Staging(
     overlap=0.2,
     disguised=0.3,
     trimmed=0.15,
-    litter=12,
+    litter=14,
     blank=True,
 )
+_LARGE_FLIES = replace(_CLEAN_CARD, most=4, cast=Cast(own=2, flies=2), lengths=(24, 120), litter=5)
 _RARE_SPECIES = Staging(most=3, cast=Cast(own=10, leafhoppers=1), balance=0.6)
 ANY_CARD = (
-    Augmentation(_zoom(0.8, 1.3), good_camera, share=0.42),
+    Augmentation(_zoom(0.8, 1.3), good_camera, share=0.40),
     Augmentation(_zoom(0.8, 1.3), good_camera, staging=_RARE_SPECIES, share=0.12),
-    Augmentation(_zoom(0.6, 2.4), good_camera, share=0.06),
-    Augmentation(_zoom(1.15, 2.4), _trap_camera, vague=True, share=0.24),
+    Augmentation(_zoom(0.6, 1.8), good_camera, share=0.05),
+    Augmentation(_zoom(1, 2.4), _trap_camera, vague=True, share=0.22),
     Augmentation(retouch=_trap_camera, staging=_CLEAN_CARD, vague=True, share=0.13),
+    Augmentation(retouch=_trap_camera, staging=_LARGE_FLIES, vague=True, share=0.05),
     Augmentation(
         retouch=good_camera,
         staging=replace(_CLEAN_CARD, cast=Cast(), balance=0.5, resized=0),
@@ -143,7 +139,8 @@ _VISITORS = Staging(
     squeeze=0.6,
     disguised=0.1,
     legless_boxes=True,
-    stains=4,
+    stains=6,
+    litter=2,
 )
 _TRAY = replace(
     _VISITORS,

@@ -1,4 +1,4 @@
-"""What else lands on a trap: ink, print, dew, glare, stains and dirt."""
+"""What else lands on a trap: ink, print, dew, glare, sun, stains and dirt."""
 
 import string
 
@@ -78,6 +78,15 @@ def glare(crop: Pixels, rng: Generator) -> Pixels:
     shine = (0.7 * smooth_noise(side, 4, rng) + 0.5 * ripples - 1) * rng.uniform(1, 3)
     cover = cv2.GaussianBlur(shine.clip(0, rng.uniform(0.3, 0.8)), (0, 0), 1)
     return mixed(crop, np.full_like(crop, 245), cover)
+
+
+def sunlight(crop: Pixels, rng: Generator) -> Pixels:
+    """Add a patch that the sun burns out: it loses its colour, and keeps a halo of shade."""
+    field = smooth_noise(len(crop), int(rng.integers(2, 5)), rng) * rng.uniform(1, 4)
+    burnt = cv2.cvtColor(cv2.extractChannel(crop, 1), cv2.COLOR_GRAY2BGR)
+    burnt = as_bytes(cv2.transform(burnt, np.diag(rng.uniform((0.9, 0.95, 0.9), 1.12))))
+    halo = (1 - np.abs(field + 0.5)).clip(0) * rng.uniform(0, 0.25)
+    return shaded(mixed(crop, burnt, field.clip(0, 1)), halo)
 
 
 def stain(pixels: Pixels, rng: Generator) -> None:

@@ -7,30 +7,31 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trapdetect.boxes import Floats, centres, lengths, sides
-from trapdetect.datasets.blemishes import dew, glare, scribble, stamp
+from trapdetect.datasets.blemishes import dew, glare, scribble, stamp, sunlight
 from trapdetect.datasets.paint import as_bytes, card_colour, shaded, smooth_noise
 from trapdetect.datasets.samples import Sample
+from trapdetect.datasets.visible_boxes import boxed_as_seen
 from trapdetect.lighting import PAPER, Pixels
 
 _BODY = 0.08  # of the card's brightness; a tone curve leaves it where it is
 
 
 def good_camera(crop: Sample, rng: Generator) -> Sample:
-    pixels = _spoilt(crop.pixels, {scribble: 0.06, stamp: 0.05, glare: 0.05}, rng)
-    if rng.random() < 0.3:
-        pixels = _lens(pixels, rng, strength=0.2)
+    pixels = _spoilt(crop.pixels, {scribble: 0.06, stamp: 0.05, glare: 0.05, _sharpened: 0.1}, rng)
+    if rng.random() < 0.4:
+        pixels = _sensor(_blurred(pixels, rng, strength=0.4), rng, strength=0.2)
     return replace(crop, pixels=_recolour(_retone(pixels, rng, 0.35), rng, 0.35))
 
 
-def cheap_camera(crop: Sample, rng: Generator) -> Sample:
+def cheap_camera(crop: Sample, rng: Generator, refit: bool = False) -> Sample:
     """Each fault has its own strength, so that none tells the network to expect the others."""
-    pixels = _retone(crop.pixels, rng, strength=1)
-    pixels = _spoilt(pixels, {scribble: 0.1, dew: 0.2, glare: 0.15, _shadows: 0.2}, rng)
+    crop = replace(crop, pixels=_blurred(_retone(crop.pixels, rng, 1), rng, strength=1))
+    if refit:
+        crop = boxed_as_seen(crop)
+    pixels = _spoilt(crop.pixels, {scribble: 0.1, dew: 0.2, glare: 0.15}, rng)
+    pixels = _spoilt(pixels, {_shadows: 0.2, sunlight: 0.15, _glints: 0.4}, rng)
     pixels = _recolour(pixels, rng, strength=1)
-    if rng.random() < 0.4:
-        _glints(pixels, crop.boxes, rng)
-    return replace(crop, pixels=_lens(pixels, rng, strength=1))
+    return replace(crop, pixels=_sensor(_blurred(pixels, rng, strength=0.4), rng, strength=1))
 
 
 def overexposed(crop: Sample, rng: Generator) -> Sample:
@@ -82,23 +83,32 @@ def _shadows(crop: Pixels, rng: Generator) -> Pixels:
     return shaded(crop, np.asarray(cv2.resize(cast * rng.uniform(0.1, 0.4), crop.shape[:2])))
 
 
-def _glints(crop: Pixels, boxes: Floats, rng: Generator) -> None:
-    """A flash shines on backs and wings. Drawn in place."""
-    for box in boxes[rng.random(len(boxes)) < 0.5]:
-        colour = (rng.uniform(150, 255) * rng.uniform((1, 0.85, 0.7), 1)).tolist()
-        spots = centres(box) + sides(box) * rng.normal(0, 0.1, (rng.integers(1, 7), 2))
-        for x, y in spots.clip(0, len(crop) - 1).astype(int).tolist():
-            if crop[y, x, 1] < PAPER / 2:
-                axes = (
-                    (lengths(box).clip(max=60) * rng.uniform(0, (0.11, 0.045))).astype(int).tolist()
-                )
-                cv2.ellipse(crop, (x, y), axes, rng.uniform(0, 180), 0, 360, colour, -1)
+def _glints(crop: Pixels, rng: Generator) -> Pixels:
+    """A flash shines on backs and wings, and on grit too."""
+    glossy, dark = crop.copy(), np.argwhere(crop[::4, ::4, 1].T < PAPER / 2) * 4
+    colour = (rng.uniform(150, 255) * rng.uniform((1, 0.85, 0.7), 1)).tolist()
+    for spot in rng.choice(dark, min(int(len(dark) * rng.uniform(0, 0.15)), 30)).tolist():
+        axes = rng.integers(0, (5, 3)).tolist()
+        cv2.ellipse(glossy, spot, axes, rng.uniform(0, 180), 0, 360, colour, -1)
+    return glossy
 
 
-def _lens(crop: Pixels, rng: Generator, strength: float) -> Pixels:
-    """Blur, then add the blotchy noise of a small sensor."""
-    blurred = cv2.GaussianBlur(crop, (0, 0), 0.4 + 2.2 * strength * rng.random() ** 1.5)
+def _blurred(crop: Pixels, rng: Generator, strength: float) -> Pixels:
+    return as_bytes(cv2.GaussianBlur(crop, (0, 0), 0.2 + 2.2 * strength * rng.random() ** 1.5))
+
+
+def _sharpened(crop: Pixels, rng: Generator) -> Pixels:
+    amount, soft = rng.uniform(0.3, 1.5), cv2.GaussianBlur(crop, (0, 0), rng.uniform(0.7, 2))
+    return as_bytes(cv2.addWeighted(crop, 1 + amount, soft, -amount, 0))
+
+
+def _sensor(crop: Pixels, rng: Generator, strength: float) -> Pixels:
+    """Add the blotchy noise of a small sensor and, half the time, what JPEG does."""
     grains = len(crop) // int(rng.integers(1, 5))
     noise = smooth_noise(len(crop), grains, rng) * (6 * strength * rng.random())
     offset = cv2.cvtColor(cv2.convertScaleAbs(noise, beta=128), cv2.COLOR_GRAY2BGR)
-    return as_bytes(cv2.addWeighted(blurred, 1, offset, 1, -128))
+    noisy = as_bytes(cv2.addWeighted(crop, 1, offset, 1, -128))
+    if rng.random() < 0.5:
+        return noisy
+    _, file = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 96))])
+    return np.asarray(cv2.imdecode(file, cv2.IMREAD_COLOR), np.uint8)

@@ -8,9 +8,12 @@ from typing import Self
 
 import cv2
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
 
 from trapdetect.boxes import Floats, intersections, lengths
 from trapdetect.datasets.labels import IGNORE
+from trapdetect.datasets.paint import as_bytes
 from trapdetect.datasets.samples import NO_LABEL, Sample, Shelf
 from trapdetect.lighting import PAPER, Pixels
 
@@ -18,6 +21,7 @@ _PER_CLASS = 1500
 _PHOTOS_FOR_LITTER = 50
 _SMALLEST = 12  # px
 _LITTER = 6, 48  # px, the least and the most
+_MOST_REMAINING = 0.35  # of its darkness
 _SURROUND = 5  # px of card around the label, from which its colour is taken
 _CLEAR = 25  # levels from the card's colour at which a pixel is all insect, beyond the grain
 
@@ -48,14 +52,18 @@ class Cutout:
         return replace(self, outline=self.trunk.outline, slack=1)
 
     @cached_property
-    def remains(self) -> Self:
-        """Only its legs and wings, which are no catch."""
-        return self._within(1 - cv2.dilate(self._solid(), np.ones((5, 5))))
+    def remains(self) -> Self | None:
+        """Only its legs and wings, which are no catch. None if they would still look like it."""
+        rest = self._within(1 - cv2.dilate(self._solid(), np.ones((5, 5))))
+        return rest if rest._darkness() < _MOST_REMAINING * self._darkness() else None
 
     def as_stranger(self, class_id: int) -> Self:
         """Boxed tightly, and darker, or on a washed-out card it could not be seen at all."""
         pixels = (self.pixels * (0.8, 0.8, 0.8, 1)).astype(np.uint8)
         return replace(self, pixels=pixels, slack=1, class_id=class_id)
+
+    def _darkness(self) -> float:
+        return float(((self.card[1] - self.pixels[..., 1]).clip(0) * self.pixels[..., 3]).sum())
 
     def _solid(self) -> Pixels:
         dark = (self.pixels[..., 1] < self.card[1] / 2).astype(np.uint8)
@@ -124,6 +132,17 @@ def cut_out(photo: Sample, row: int) -> Cutout | None:
     slack = float(np.mean(box[2:] - box[:2] - np.ptp(outline, axis=0))) / 2
     pixels = np.dstack([patch, (matte * 255).astype(np.uint8)])
     return Cutout(pixels, card, outline, max(slack, 0.5), int(photo.class_ids[row]))
+
+
+def drawn(
+    colour: Floats, cover: Floats, boxed: NDArray[np.bool_], rng: Generator, class_id: int
+) -> Cutout:
+    """A simulated one, whose label encloses the pixels that are `boxed`."""
+    picture = cv2.GaussianBlur(np.dstack([colour, cover * 255]), (0, 0), rng.uniform(0.5, 1.2))
+    x, y, width, height = cv2.boundingRect(as_bytes(picture[..., 3]))
+    used = np.s_[y : y + height, x : x + width]
+    card, outline = np.full(3, PAPER, np.float32), outline_of(boxed[used].astype(np.uint8))
+    return Cutout(as_bytes(picture[used]), card, outline, 1.5, class_id, simulated=True)
 
 
 def outline_of(mask: Pixels) -> Floats:

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.random import Generator
 
 from trapdetect.boxes import Floats
-from trapdetect.datasets.cutouts import Cutout, outline_of
-from trapdetect.datasets.paint import as_bytes, smooth_noise
-from trapdetect.lighting import PAPER
+from trapdetect.datasets.cutouts import Cutout, drawn
+from trapdetect.datasets.paint import smooth_noise
 
 _SIDE, _LENGTH = 96, 64  # px, of the picture and of the body in it
 _ACROSS, _ALONG = (np.indices((_SIDE, _SIDE), np.float32)[::-1] - _SIDE / 2) / _LENGTH
 _FROM_HEAD = (_ALONG + 0.5).clip(0, 1)
 _SHELLS = (20, 20, 22), (35, 28, 28), (20, 40, 75), (30, 95, 135), (25, 70, 40), (25, 35, 110)
 _SCALES = (25, 60, 100), (20, 70, 135), (22, 28, 40), (75, 90, 105), (90, 130, 160), (45, 50, 85)
+_PALE_SCALES = (120, 165, 200), (165, 185, 195), (150, 150, 155)
 _PALE_WINGS = (195, 190, 140), (150, 175, 110), (120, 160, 165), (165, 170, 160), (70, 105, 120)
 
 
@@ -57,9 +57,8 @@ def moth(rng: Generator, class_id: int) -> Cutout:
     height = _dome((shoulders + tips * _FROM_HEAD ** rng.uniform(0.6, 1.2)) * nose * tail)
     marks = smooth_noise(_SIDE, int(rng.integers(8, 24)), rng)
     light = 1 + (marks + marks[:, ::-1]) * rng.uniform(0.02, 0.2) - (1 - height) * 0.15
-    return _finished(
-        light[..., None] * _one_of(_SCALES, rng), height, rng.uniform(0, 0.08), rng, class_id
-    )
+    colour = light[..., None] * _one_of(_SCALES + _PALE_SCALES, rng)
+    return _finished(colour, height, rng.uniform(0, 0.2), rng, class_id)
 
 
 def wasp(rng: Generator, class_id: int) -> Cutout:
@@ -126,13 +125,4 @@ def _finished(
         cv2.polylines(
             matte, [leg.astype(np.int32)], False, float(legs > 0.05), int(rng.integers(1, 3))
         )
-    picture = np.dstack([colour * mottling[..., None], np.maximum(matte, body) * 255])
-    pixels = as_bytes(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 1.2)))
-    return Cutout(
-        pixels,
-        np.full(3, PAPER, np.float32),
-        outline_of((body > 0).astype(np.uint8)),
-        1.5,
-        class_id,
-        simulated=True,
-    )
+    return drawn(colour * mottling[..., None], np.maximum(matte, body), body > 0, rng, class_id)

@@ -53,7 +53,8 @@ class Staging:
                 insect = (cutout.trunk if rng.random() < 0.5 else cutout).boxed_without_legs()
             crop = self._paste(crop, colour, insect, zoom * self._own_zoom(insect, rng), rng)
         for piece in stock.litter(rng, int(rng.integers(self.litter + 1))):
-            self._paste(crop, colour, piece, zoom, rng)  # and its label is dropped
+            own_zoom = self._own_zoom(piece, rng) if piece.simulated else 1
+            self._paste(crop, colour, piece, zoom * own_zoom, rng)  # and its label is dropped
         return crop
 
     def _own_zoom(self, insect: Cutout, rng: Generator) -> float:

@@ -10,22 +10,26 @@ from numpy.random import Generator
 
 from trapdetect.datasets.cutouts import Cutout, lift, lift_litter
 from trapdetect.datasets.drawn_insects import beetle, leafhopper, moth, wasp
+from trapdetect.datasets.drawn_litter import debris
 from trapdetect.datasets.labels import MOTH, OTHER_INSECT
 from trapdetect.datasets.samples import Shelf
+from trapdetect.datasets.sprawled_flies import fly
 
 _TOLD_BY_DETAIL = 22  # px; a smaller species is known by its size and colour, which outlast blur
 _DRAWINGS = 300  # of each kind
+_DEBRIS = 800  # about as many as there are real pieces
 
 
 class Cast(NamedTuple):
     """How often a pasted insect is of each origin."""
 
     own: float = 1
-    borrowed: float = 0  # from the donors, and called `other_insect`, like the next four
+    borrowed: float = 0  # from the donors, and called `other_insect`, like the next five
     strangers: float = 0  # named species, in pictures too soft to tell them from their like
-    beetles: float = 0  # simulated, like the next three
+    beetles: float = 0  # simulated, like the next four
     leafhoppers: float = 0
     wasps: float = 0
+    flies: float = 0
     moths: float = 0
 
 
@@ -55,21 +59,21 @@ class Stock:
             [one.as_stranger(other_insect) for pool in detailed for one in pool],
             *(
                 [draw(rng, other_insect) for _ in range(_DRAWINGS)]
-                for draw in (beetle, leafhopper, wasp)
+                for draw in (beetle, leafhopper, wasp, fly)
             ),
             [moth(rng, classes.index(MOTH)) for _ in range(_DRAWINGS * (MOTH in classes))],
         ]
 
     def litter(self, rng: Generator, count: int) -> list[Cutout]:
-        """Things that are no catch: a third are loose legs and wings."""
+        """Things that are no catch: up to a third are loose legs and wings."""
         bodies = self.draw(rng, rng.binomial(count, 1 / 3), Cast(), balance=-1.5)
-        dirt = self._dirt if count else []
-        picks = rng.integers(len(dirt), size=count - len(bodies)) if dirt else ()
-        return [one.remains for one in bodies if one.trunk is not one] + [dirt[at] for at in picks]
+        dirt = [self._dirt[rng.integers(len(self._dirt))] for _ in range(count - len(bodies))]
+        return [one.remains for one in bodies if one.remains] + dirt
 
     @cached_property
     def _dirt(self) -> list[Cutout]:
-        return lift_litter(self._shelf)
+        rng = np.random.default_rng(0)
+        return lift_litter(self._shelf) + [debris(rng) for _ in range(_DEBRIS)]
 
     def draw(self, rng: Generator, count: int, cast: Cast, balance: float) -> list[Cutout]:
         """At a `balance` of 1 a rare class comes as often as any; under 0, even more seldom."""
