@@ -28,7 +28,7 @@ from trapd.store.sqlite import as_text
 
 def daemon_costs(folder: Path, photo: Path | None, captures: int, idle: float) -> dict[str, float]:
     """On 12 MP frames, with a broker and a lamp's process. Each capture starts a new worker."""
-    pixels = cv2.imread(str(photo)) if photo else card(flies(60))
+    pixels = cv2.imread(str(photo)) if photo else card(flies(200))
     frame = cv2.resize(pixels, None, fx=2, fy=2)
     with farm(folder) as (site, _, link, subscriber):
         for number in range(captures + 1):

@@ -49,9 +49,11 @@ class Bench:
     def count(self, data: bytes, time: datetime, memories: Memories) -> tuple[Verdict, str]:
         """With the identity of the model that counted."""
         pixels = self._in_region(self._load(data))
-        found = self._detector.find(even_out(pixels), WEAKEST_SCORE)[:MAX_DETECTIONS]
+        view, even = View.of(pixels), even_out(pixels)
+        del pixels  # memory peaks while the network runs
+        found = self._detector.find(even, WEAKEST_SCORE)[:MAX_DETECTIONS]
         thresholds = np.array(self._detector.description.thresholds, np.float32)
-        sighting = Sighting(time, View.of(pixels), found, thresholds)
+        sighting = Sighting(time, view, found, thresholds)
         kind, zone, region = self._outfit.kind, self._outfit.zone, self._outfit.camera.region
         return verdict.judge(kind, zone, region, memories, sighting), self.model()
 

@@ -138,6 +138,7 @@ _VISITORS = Staging(
     resized=0.4,
     squeeze=0.6,
     disguised=0.1,
+    depth=0.5,
     legless_boxes=True,
     stains=6,
     litter=2,

@@ -32,6 +32,7 @@ class Staging:
     squeeze: float = 0.88  # an insect is narrowed at most to this, as wings fold
     overlap: float = 0.05  # of a box, that may lie on another; in a heap it is much more
     disguised: float = 0.0  # the share of insects that are given another shade
+    depth: float = 0.0  # the spread of their darkness, as a logarithm
     trimmed: float = 0.0  # the share that show only their trunk
     legless_boxes: bool = False  # the set's labels leave legs out, so borrowed ones must too
     litter: int = 0  # the most pieces to strew
@@ -76,6 +77,8 @@ class Staging:
             return crop
         (x, y), placed = corners[free.argmax()], places[free.argmax()].clip(0, side)
         pixels = _on_card(cutout, card, rng if rng.random() < self.disguised else None)
+        if self.depth:
+            pixels = _deepened(pixels, card, np.exp(rng.normal(0.3 * self.depth, self.depth)), rng)
         if zoom < 0.7:  # or it would alias
             pixels = as_bytes(cv2.GaussianBlur(pixels, (0, 0), 0.4 / zoom))
         insect = cv2.warpAffine(
@@ -108,6 +111,13 @@ def _pose(
     outline, slack = cutout.outline @ turn.T + extent / 2, cutout.slack * zoom
     box = np.concatenate([outline.min(axis=0) - slack, outline.max(axis=0) + slack])
     return np.column_stack([turn, shift]), extent, box
+
+
+def _deepened(pixels: Pixels, card: Floats, depth: float, rng: Generator) -> Pixels:
+    """Darker or paler, and tinted, with its pattern kept: or whatever is dark is no moth."""
+    gamma, levels = depth * np.exp(rng.normal(0, 0.12, 3)), np.arange(256)[:, None]
+    bent = np.where(levels < card, card * (levels / card.clip(1)) ** gamma, levels)
+    return as_bytes(cv2.LUT(pixels, as_bytes(np.hstack([bent, levels]))[None]))
 
 
 def _on_card(cutout: Cutout, card: Floats, disguise: Generator | None) -> Pixels:
