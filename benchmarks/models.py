@@ -59,16 +59,19 @@ def individuals(data: Path) -> dict:
     for name, every in ("light-sheet/val", 25), ("evaluation-only/light-night", 1):
         labels = json.loads((data / name / "annotations.json").read_text())["annotations"]
         truth = len({label["track_id"] for label in labels if not label["iscrowd"]})
-        photos, first_seen_ignored = read_dataset(data / name).photos, {}
+        photos, first_seen_ignored, last_called = read_dataset(data / name).photos, {}, {}
         with fed_trap("light-sheet", timedelta(seconds=every)) as trap:
             for photo in photos:
                 trap.show(photo.path.read_bytes())
                 regions = photo.boxes[photo.ignored] / (photo.size * 2)
-                for mark in (mark for mark in trap.markup.marks if mark.name):
+                for mark in trap.markup.marks:
                     at = np.reshape(mark.box, (2, 2)).mean(axis=0)
                     inside = ((regions[:, :2] <= at) & (at <= regions[:, 2:])).all(axis=1).any()
                     first_seen_ignored.setdefault(mark.number, bool(inside))
-        ignored = sum(first_seen_ignored.values())
+                    last_called[mark.number] = mark.name
+        counted = [number for number, called in last_called.items() if called]
+        assert len(counted) == trap.total
+        ignored = sum(first_seen_ignored[number] for number in counted)
         results[name] = {"truth": truth, "counted": trap.total - ignored, "ignored": ignored}
     return results
 

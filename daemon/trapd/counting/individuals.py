@@ -19,6 +19,10 @@ from trapdetect.detections import Detections
 UNCOUNTED = -1
 _LARGEST_NUMBER = 2**53  # that JavaScript holds exactly
 _LEAD_TO_RECLASSIFY = 1.25  # so that a close call does not flip with every photo
+_PROBATION = 8  # sightings, after which a catch stays counted however it fades
+# How far the mean score must be past the threshold to overturn a verdict. What was not seen
+# to arrive needs much more, or a card's specks would trickle into the count as the light changes.
+_DOUBT_DATED, _DOUBT_UNDATED = 0.04, 0.24
 
 
 @dataclass(eq=False)
@@ -74,6 +78,10 @@ class Individuals:
         return np.asarray(self.evidence.sum(axis=1) / self.sightings, np.float32)
 
     @property
+    def doubt(self) -> Floats:
+        return np.where(self.dated, _DOUBT_DATED, _DOUBT_UNDATED)
+
+    @property
     def likeliest(self) -> Indices:
         leader = self.evidence.argmax(axis=1)
         rows = np.arange(len(self))
@@ -81,6 +89,15 @@ class Individuals:
             self.evidence[rows, leader] > _LEAD_TO_RECLASSIFY * self.evidence[rows, self.counted_as]
         )
         return np.where(lead | ~self.counted, leader, self.counted_as)
+
+    def margins(self, thresholds: Floats) -> Floats:
+        """How far each one's mean score is above its class's threshold."""
+        return self.mean_scores - thresholds[self.likeliest]
+
+    def upheld(self, thresholds: Floats) -> Mask:
+        """The counted ones, but for those that the next few sightings have shown to be flukes."""
+        fluke = (self.margins(thresholds) < -self.doubt) & (self.sightings <= _PROBATION)
+        return np.asarray(self.counted & ~fluke)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "classes"}

@@ -28,11 +28,7 @@ _PASSING_SIGHTINGS = 2  # ...and no more sightings than these was never caught
 SAME_SPOT = 0.15  # IoU
 _SURVIVOR = 0.9  # likeness
 _SLUG = 180  # px; a thing so long is counted only once it is seen to stay
-_PROBATION = 8  # sightings, after which a catch stays counted however it fades
 _FORGET_SPECKS = 24  # photos
-# How far the mean score must be past the threshold to overturn a verdict. What was not seen
-# to arrive needs much more, or a card's specks would trickle into the count as the light changes.
-_DOUBT_DATED, _DOUBT_UNDATED = 0.04, 0.24
 _HAZE_LIFTS = 1.7  # contrast, against the best so far, at which the card is judged afresh
 
 
@@ -108,16 +104,13 @@ def _vanished(card: Card, known: Individuals, matched: Indices, comparison: Comp
 
 def _reconsider(known: Individuals, sighting: Sighting, surface: Surface) -> Mask:
     """Which are insects, on all the evidence so far."""
-    margin = known.mean_scores - sighting.thresholds[known.likeliest]
-    doubt = np.where(known.dated, _DOUBT_DATED, _DOUBT_UNDATED)
     seen_again = (known.misses == 0) & (known.sightings > 1)
-    confirmed = ~known.counted & seen_again & (margin >= doubt)
+    confirmed = ~known.counted & seen_again & (known.margins(sighting.thresholds) >= known.doubt)
     confirmed[confirmed] = ~_overlap_any(known.boxes[confirmed], known.boxes[known.counted])
 
-    doubted = (margin < -doubt) & (known.sightings <= _PROBATION)
     is_recent = known.dated & (known.first_seen >= (sighting.time - PASSING_TIME).timestamp())
     passed_by = surface.lets_go & known.gone & is_recent & (known.sightings <= _PASSING_SIGHTINGS)
-    return np.asarray(confirmed | (known.counted & ~doubted & ~passed_by))
+    return np.asarray(confirmed | (known.upheld(sighting.thresholds) & ~passed_by))
 
 
 def _overlap_any(boxes: Floats, counted: Floats) -> Mask:

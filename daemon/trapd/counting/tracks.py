@@ -18,12 +18,15 @@ from trapd.counting.matching import (
     others,
     size_differences,
 )
+from trapd.counting.view import Mask
 from trapd.tally import Tally
-from trapdetect.boxes import Floats, centres, lengths
+from trapdetect.boxes import Floats, centres, lengths, overlapping_pairs
 from trapdetect.detections import Detections
 
 _RESTING = 0.5  # IoU
 _SURE = 0.15  # this far past the threshold, one sighting is enough
+_LEG = 0.15  # of an insect's length: how far its legs reach beyond its box...
+_FOOT = 0.2  # ...and the most that one of them is boxed at
 _SIZE_SPREAD = 0.12  # of one insect's log size, as it turns and opens its wings
 _SIZE_RANGE = 2.0  # of log size, over all insects
 _OTHER_CLASS = 0.3  # the odds that one insect is given two classes
@@ -68,9 +71,18 @@ def update(known: Individuals, sighting: Sighting, photos: int) -> tuple[Individ
 
     arrivals = found[loose[others(len(loose), pairs[1])]]
     everyone = known + Individuals.first_sighted(arrivals, sighting.time, dated=True)
-    margin = everyone.mean_scores - sighting.thresholds[everyone.likeliest]
-    confirmed = margin >= np.where(everyone.sightings > 1, 0, _SURE)
-    return everyone, everyone.settle(everyone.counted | confirmed, len(arrivals))
+    thresholds = sighting.thresholds
+    confirmed = everyone.margins(thresholds) >= np.where(everyone.sightings > 1, 0, _SURE)
+    confirmed &= ~_may_be_limbs(everyone.boxes, found.boxes[found.counted])
+    return everyone, everyone.settle(everyone.upheld(thresholds) | confirmed, len(arrivals))
+
+
+def _may_be_limbs(boxes: Floats, insects: Floats) -> Mask:
+    """A large moth's foot passes for a tiny moth, so one within its reach must first leave it."""
+    reach = _LEG * lengths(insects)[:, None] * np.array([-1, -1, 1, 1])
+    small, large = overlapping_pairs(boxes, insects + reach)
+    is_tiny = lengths(boxes[small]) < _FOOT * lengths(insects[large])
+    return np.isin(np.arange(len(boxes)), small[is_tiny])
 
 
 def _habits(known: Individuals, sighting: Sighting, photos: int) -> _Habits:
