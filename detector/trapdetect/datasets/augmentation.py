@@ -130,11 +130,11 @@ ANY_CARD = (
 # For any sheet, from a handful of photos: most of the insects in a crop are pasted.
 _VISITORS = Staging(
     most=7,
-    cast=Cast(own=6, borrowed=1.8, beetles=0.3, wasps=0.4, moths=1),
+    cast=Cast(own=6, borrowed=1.8, beetles=0.3, wasps=0.8, flies=0.4, moths=1.4),
     balance=0.6,
     zoom=(0.8, 1.25),
     variety=0.25,
-    lengths=(20, 130),
+    lengths=(13, 130),
     resized=0.4,
     squeeze=0.6,
     disguised=0.1,
@@ -160,8 +160,8 @@ _HEAP = replace(
     overlap=0.5,
 )
 ANY_SHEET = (
-    Augmentation(_zoom(0.5, 1.6), good_camera, staging=_VISITORS, share=0.42),
-    Augmentation(_zoom(0.5, 1.6), overexposed, staging=_VISITORS, share=0.18),
+    Augmentation(_zoom(0.5, 1.6), good_camera, staging=_VISITORS, share=0.35),
+    Augmentation(_zoom(0.5, 1.6), overexposed, staging=_VISITORS, share=0.25),
     Augmentation(_zoom(0.5, 1.6), cheap_camera, staging=_VISITORS, share=0.17),
     Augmentation(retouch=good_camera, staging=_TRAY, share=0.12),
     Augmentation(retouch=cheap_camera, staging=_TRAY, share=0.06),

@@ -58,7 +58,7 @@ def moth(rng: Generator, class_id: int) -> Cutout:
     marks = smooth_noise(_SIDE, int(rng.integers(8, 24)), rng)
     light = 1 + (marks + marks[:, ::-1]) * rng.uniform(0.02, 0.2) - (1 - height) * 0.15
     colour = light[..., None] * _one_of(_SCALES + _PALE_SCALES, rng)
-    return _finished(colour, height, rng.uniform(0, 0.2), rng, class_id)
+    return _finished(colour, height, rng.uniform(0, 0.25), rng, class_id)
 
 
 def wasp(rng: Generator, class_id: int) -> Cutout:
