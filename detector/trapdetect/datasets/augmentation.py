@@ -99,25 +99,26 @@ FIELD = (
 _trap_camera = partial(cheap_camera, refit=True)
 _CLEAN_CARD = Staging(
     most=8,
-    cast=Cast(own=12, borrowed=2, strangers=1, beetles=1, leafhoppers=2.2, flies=1.5),
+    cast=Cast(own=12, borrowed=2, strangers=1, beetles=1, leafhoppers=2.2),
     balance=-1.5,
-    zoom=(1.15, 2.2),
+    zoom=(1.3, 2.2),
     variety=0.12,
     lengths=(16, 34),
     resized=0.1,
     overlap=0.2,
     disguised=0.3,
+    depth=0.25,
     trimmed=0.15,
     litter=14,
     blank=True,
 )
-_LARGE_FLIES = replace(_CLEAN_CARD, most=4, cast=Cast(own=2, flies=2), lengths=(24, 120), litter=5)
+_LARGE_FLIES = replace(_CLEAN_CARD, most=4, cast=Cast(own=2, flies=2), lengths=(28, 110), litter=5)
 _RARE_SPECIES = Staging(most=3, cast=Cast(own=10, leafhoppers=1), balance=0.6)
 ANY_CARD = (
     Augmentation(_zoom(0.8, 1.3), good_camera, share=0.40),
     Augmentation(_zoom(0.8, 1.3), good_camera, staging=_RARE_SPECIES, share=0.12),
-    Augmentation(_zoom(0.6, 1.8), good_camera, share=0.05),
-    Augmentation(_zoom(1, 2.4), _trap_camera, vague=True, share=0.22),
+    Augmentation(_zoom(0.6, 2.4), good_camera, share=0.05),
+    Augmentation(_zoom(1.3, 2.4), _trap_camera, vague=True, share=0.22),
     Augmentation(retouch=_trap_camera, staging=_CLEAN_CARD, vague=True, share=0.13),
     Augmentation(retouch=_trap_camera, staging=_LARGE_FLIES, vague=True, share=0.05),
     Augmentation(

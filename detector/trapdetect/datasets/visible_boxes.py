@@ -14,7 +14,7 @@ from trapdetect.datasets.paint import card_colour
 from trapdetect.datasets.samples import Sample
 
 _VISIBLE = 17  # levels darker than the card
-_MARGIN = 5  # px
+_MARGIN = 4.5  # px
 _REACH = 0.15  # of a label's length: how far beyond it an insect is followed
 _TRUST = 0.7  # an insect that touches dirt seems larger than it is, so the label keeps a say
 
