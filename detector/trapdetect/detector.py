@@ -16,7 +16,7 @@ from trapdetect.tiling import Candidates
 
 LOWEST_SCORE = 0.01
 
-_CLOSE_UPS_AT_ONCE = 32  # more cost memory, and save no time
+_CLOSE_UPS_AT_ONCE = 64  # fewer cost time, and more cost memory
 
 
 class Detector:

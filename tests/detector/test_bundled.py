@@ -17,12 +17,12 @@ from trapdetect.training.exam import Exam
 @pytest.mark.parametrize(
     ("model", "photos", "map50", "count_error"),
     [
-        ("sticky-card", "yellow-cards/val", 0.86, 0.125),
+        ("sticky-card", "yellow-cards/val", 0.86, 0.12),
         ("sticky-card", "greenhouse/val", 0.8, 0.1),
-        ("sticky-card", "evaluation-only/pi-cards", 0.75, 0.25),
+        ("sticky-card", "evaluation-only/pi-cards", 0.8, 0.25),
         ("glue-board", "glue-boards/val", 0.73, 0.05),
         ("light-sheet", "light-sheet/val", 0.72, 0.11),
-        ("light-sheet", "evaluation-only/light-night", 0.9, 0.17),
+        ("light-sheet", "evaluation-only/light-night", 0.93, 0.17),
     ],
 )
 def test_accuracy(data, model, photos, map50, count_error):
@@ -38,6 +38,11 @@ def test_no_species_is_invented_on_outdoor_cards(data):
     counts = models.species(data)["yellow-cards/val"]
     mirids = counts["macrolophus"] + counts["nesidiocoris"]
     assert max(mirids, counts["whitefly"]) <= 0.02 * sum(counts.values())
+
+
+def test_the_individuals_of_real_nights_are_counted_through_the_whole_trap(data):
+    for night in models.individuals(data).values():
+        assert night["counted"] == pytest.approx(night["truth"], rel=0.2)
 
 
 def test_a_card_counts_alike_at_12_megapixels_and_turned(data):
