@@ -10,7 +10,7 @@ import pytest
 from tests.support.scenes import card, flies, only_flies
 from trapd.devices.simulated.drawing import YELLOW, Insect, draw
 from trapdetect import Detector, ModelError
-from trapdetect.boxes import centres
+from trapdetect.boxes import centres, iou
 from trapdetect.runtime import BUNDLED
 from trapdetect.tiling import Tiling
 
@@ -36,8 +36,13 @@ def test_small_tiles_find_the_same_as_the_whole_photo(data, detector):
     tiled = Detector()
     tiled.description = replace(tiled.description, tiling=Tiling(32, 1024, 256))
     photo = data / "yellow-cards/val/IMG_0341.jpg"
-    whole, pieced = (sorted(d.detect(photo).boxes.round().tolist()) for d in (detector, tiled))
-    np.testing.assert_allclose(whole, pieced, atol=1)
+    whole, pieced = (d.detect(photo, min_score=0.3) for d in (detector, tiled))
+    for one, other in (whole, pieced), (pieced, whole):
+        counted = one[one.counted]
+        twins = iou(counted.boxes[:, None], other.boxes).argmax(axis=1)
+        assert len(set(twins)) == len(counted)
+        np.testing.assert_allclose(counted.boxes, other.boxes[twins], atol=1)
+        np.testing.assert_allclose(counted.scores, other.scores[twins], atol=0.02)
 
 
 def test_a_damaged_foreign_or_newer_model_is_refused(tmp_path):

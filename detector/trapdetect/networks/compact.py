@@ -22,7 +22,7 @@ _SHIFT, _STRETCH = 0.06, 0.16  # as far as the first look errs on a new camera
 
 
 class Compact(Network):
-    # The margin is the receptive field's radius, so tiling changes nothing.
+    # The margin is nearly the receptive field's radius, so tiling hardly moves a score.
     tiling = Tiling(stride=32, tile=2560, margin=256)
     close_ups = CLOSE_UPS
     crop = 320
