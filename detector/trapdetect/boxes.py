@@ -27,6 +27,11 @@ def lengths(boxes: Floats) -> Floats:
     return np.sqrt(areas(boxes))
 
 
+def grown(boxes: Floats, by: Floats | float) -> Floats:
+    """On every side, by one margin for all or one for each."""
+    return np.asarray(boxes + np.multiply.outer(by, [-1, -1, 1, 1]))
+
+
 def intersections(a: Floats, b: Floats) -> Floats:
     """Shared area, row by row. Broadcast with `a[:, None]` for every pair."""
     low, high = np.maximum(a[..., :2], b[..., :2]), np.minimum(a[..., 2:], b[..., 2:])

@@ -20,7 +20,7 @@ from trapd.counting.matching import (
 )
 from trapd.counting.view import Mask
 from trapd.tally import Tally
-from trapdetect.boxes import Floats, centres, lengths, overlapping_pairs
+from trapdetect.boxes import Floats, centres, grown, lengths, overlapping_pairs
 from trapdetect.detections import Detections
 
 _RESTING = 0.5  # IoU
@@ -79,8 +79,7 @@ def update(known: Individuals, sighting: Sighting, photos: int) -> tuple[Individ
 
 def _may_be_limbs(boxes: Floats, insects: Floats) -> Mask:
     """A large moth's foot passes for a tiny moth, so one within its reach must first leave it."""
-    reach = _LEG * lengths(insects)[:, None] * np.array([-1, -1, 1, 1])
-    small, large = overlapping_pairs(boxes, insects + reach)
+    small, large = overlapping_pairs(boxes, grown(insects, _LEG * lengths(insects)))
     is_tiny = lengths(boxes[small]) < _FOOT * lengths(insects[large])
     return np.isin(np.arange(len(boxes)), small[is_tiny])
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from trapdetect.boxes import Floats, intersections, lengths
+from trapdetect.boxes import Floats, grown, intersections, lengths
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.paint import as_bytes
 from trapdetect.datasets.samples import NO_LABEL, Sample, Shelf
@@ -110,7 +110,7 @@ def lift_litter(shelf: Shelf) -> list[Cutout]:
 def cut_out(photo: Sample, row: int) -> Cutout | None:
     """None for an insect that is tiny, touches another or lies among dirt."""
     box = photo.boxes[row]
-    x1, y1, x2, y2 = box.round().astype(int) + _SURROUND * np.array([-1, -1, 1, 1])
+    x1, y1, x2, y2 = grown(box.round(), _SURROUND).astype(int)
     height, width = photo.pixels.shape[:2]
     whole = min(x1, y1, width - x2, height - y2) >= 0
     if not whole or lengths(box) < _SMALLEST or (intersections(box, photo.boxes) > 0).sum() > 1:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from trapdetect.boxes import Floats, lengths
+from trapdetect.boxes import Floats, grown, lengths
 from trapdetect.datasets.paint import card_colour
 from trapdetect.datasets.samples import Sample
 
@@ -22,13 +22,13 @@ _TRUST = 0.7  # an insect that touches dirt seems larger than it is, so the labe
 def boxed_as_seen(crop: Sample) -> Sample:
     dark = (crop.pixels[..., 1] < card_colour(crop.pixels)[1] - _VISIBLE).astype(np.uint8)
     fitted = np.reshape([_extent(dark, box) for box in crop.boxes], (-1, 4))
-    boxes = crop.boxes + (fitted + _MARGIN * np.array([-1, -1, 1, 1]) - crop.boxes) * _TRUST
+    boxes = crop.boxes + (grown(fitted, _MARGIN) - crop.boxes) * _TRUST
     return replace(crop, boxes=boxes.clip(0, len(dark)))
 
 
 def _extent(dark: cv2.typing.MatLike, box: Floats) -> Floats:
     """Of the marks that reach the middle of the box; the box itself, for a pale insect."""
-    around = box + _REACH * lengths(box) * np.array([-1, -1, 1, 1])
+    around = grown(box, _REACH * lengths(box))
     x1, y1, x2, y2 = around.round().clip(0, len(dark)).astype(int)
     if x1 == x2 or y1 == y2:
         return box
