@@ -16,6 +16,7 @@ from benchmarks.harness import fed_trap, float_model
 from benchmarks.timelines import RealCard
 from trapd.agronomy.report import add_up
 from trapd.devices.jpeg import encode
+from trapd.devices.simulated import weather
 from trapdetect import Detector
 from trapdetect.datasets.reading import read_dataset
 from trapdetect.files import find_photos
@@ -87,6 +88,22 @@ def sizes_and_orientations(data: Path, cards: int = 30) -> dict:
     return {"12 MP": _differences(enlarged), "EXIF": _differences(turned)}
 
 
+def softer_photos(data: Path, model: str = "sticky-card", cards: int = 30) -> dict:
+    """By what share the total changes, where the same catch is pictured a little less well."""
+    ways = {
+        "JPEG again": encode,
+        "enlarged bilinearly": lambda picture: encode(cv2.resize(picture, None, fx=2, fy=2)),
+        "moved half a pixel": lambda picture: weather.move(picture, 0.5, 0.5),
+        "blurred by a pixel": lambda picture: cv2.GaussianBlur(picture, (0, 0), 1),
+    }
+    detector, own, totals = Detector(model), 0, Counter()
+    for photo in find_photos([data / SETS[Path(model).stem][0]])[:cards]:
+        picture = cv2.imread(str(photo))
+        own += len(detector.detect(picture))
+        totals.update({name: len(detector.detect(way(picture))) for name, way in ways.items()})
+    return {name: round(total / own - 1, 3) for name, total in totals.items()}
+
+
 def _stored(picture: np.ndarray, orientation: int) -> bytes:
     exif, file = Image.Exif(), io.BytesIO()
     exif[274] = orientation
@@ -127,7 +144,8 @@ def whiteflies(data: Path, photos: int = 10) -> dict:
 
 
 PARTS = {
-    f.__name__: f for f in (precisions, species, individuals, sizes_and_orientations, whiteflies)
+    f.__name__: f
+    for f in (precisions, species, individuals, sizes_and_orientations, softer_photos, whiteflies)
 }
 
 if __name__ == "__main__":
