@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from trapdetect.boxes import Floats
 from trapdetect.datasets.paint import as_bytes, card_colour, mixed, shaded, smooth_noise
 from trapdetect.lighting import PAPER, Pixels
 
@@ -82,11 +83,22 @@ def glare(crop: Pixels, rng: Generator) -> Pixels:
 
 def sunlight(crop: Pixels, rng: Generator) -> Pixels:
     """Add a patch that the sun burns out: it loses its colour, and keeps a halo of shade."""
-    field = smooth_noise(len(crop), int(rng.integers(2, 5)), rng) * rng.uniform(1, 4)
+    field = smooth_noise(len(crop), int(rng.integers(2, 5)), rng) * rng.uniform(1, 4) + 1
+    sun, shadow = field.clip(0, 1), _long_shadows(crop, rng)
     burnt = cv2.cvtColor(cv2.extractChannel(crop, 1), cv2.COLOR_GRAY2BGR)
-    burnt = as_bytes(cv2.transform(burnt, np.diag(rng.uniform((0.9, 0.95, 0.9), 1.12))))
+    burnt = as_bytes(cv2.transform(burnt, np.diag(rng.uniform((0.85, 0.95, 0.95), 1.1))))
     halo = (1 - np.abs(field + 0.5)).clip(0) * rng.uniform(0, 0.25)
-    return shaded(mixed(crop, burnt, field.clip(0, 1)), halo)
+    shade = halo + sun * shadow * rng.uniform(0.05, 0.25)
+    return shaded(mixed(crop, burnt, sun * (1 - shadow)), shade)
+
+
+def _long_shadows(crop: Pixels, rng: Generator) -> Floats:
+    """Where dark things keep a low sun off the card."""
+    solid = (crop[::2, ::2, 1] < 0.55 * card_colour(crop)[1]).astype(np.float32)
+    streak = np.zeros((41, 41), np.float32)
+    cv2.line(streak, (20, 20), rng.integers(0, 41, 2).tolist(), 1)
+    covered = cv2.filter2D(solid, -1, streak / streak.sum() * rng.uniform(2, 6)).clip(0, 1)
+    return np.asarray(cv2.resize(covered * (1 - solid), crop.shape[:2]))
 
 
 def stain(pixels: Pixels, rng: Generator) -> None:
