@@ -115,8 +115,8 @@ _CLEAN_CARD = Staging(
 _LARGE_FLIES = replace(_CLEAN_CARD, most=4, cast=Cast(own=2, flies=2), lengths=(28, 110), litter=5)
 _RARE_SPECIES = Staging(most=3, cast=Cast(own=10, leafhoppers=1), balance=0.6)
 ANY_CARD = (
-    Augmentation(_zoom(0.8, 1.3), good_camera, share=0.40),
-    Augmentation(_zoom(0.8, 1.3), good_camera, staging=_RARE_SPECIES, share=0.12),
+    Augmentation(_zoom(0.8, 1.3), good_camera, share=0.38),
+    Augmentation(_zoom(0.8, 1.3), good_camera, staging=_RARE_SPECIES, share=0.14),
     Augmentation(_zoom(0.6, 2.4), good_camera, share=0.05),
     Augmentation(_zoom(1.3, 2.4), _trap_camera, vague=True, share=0.22),
     Augmentation(retouch=_trap_camera, staging=_CLEAN_CARD, vague=True, share=0.13),

@@ -17,9 +17,9 @@ _BODY = 0.08  # of the card's brightness; a tone curve leaves it where it is
 
 
 def good_camera(crop: Sample, rng: Generator) -> Sample:
-    pixels = _spoilt(crop.pixels, {scribble: 0.06, stamp: 0.05, glare: 0.05, _sharpened: 0.1}, rng)
-    if rng.random() < 0.4:
-        pixels = _sensor(_blurred(pixels, rng, strength=0.4), rng, strength=0.2)
+    pixels = _spoilt(crop.pixels, {scribble: 0.06, stamp: 0.05, glare: 0.05, _sharpened: 0.55}, rng)
+    if rng.random() < 0.3:
+        pixels = _sensor(pixels, rng, strength=0.2)
     return replace(crop, pixels=_recolour(_retone(pixels, rng, 0.35), rng, 0.35))
 
 
@@ -29,7 +29,7 @@ def cheap_camera(crop: Sample, rng: Generator, refit: bool = False) -> Sample:
     if refit:
         crop = boxed_as_seen(crop)
     pixels = _spoilt(crop.pixels, {scribble: 0.1, dew: 0.2, glare: 0.15}, rng)
-    pixels = _spoilt(pixels, {_shadows: 0.2, sunlight: 0.15, _glints: 0.4}, rng)
+    pixels = _spoilt(pixels, {_shadows: 0.2, sunlight: 0.2, _glints: 0.4, _sharpened: 0.2}, rng)
     pixels = _recolour(pixels, rng, strength=1)
     return replace(crop, pixels=_sensor(_blurred(pixels, rng, strength=0.4), rng, strength=1))
 
@@ -38,6 +38,11 @@ def overexposed(crop: Sample, rng: Generator) -> Sample:
     """A sheet that the lamp burns out, and the paler parts of its insects with it."""
     lifted = cv2.convertScaleAbs(_retone(crop.pixels, rng, 1), alpha=rng.uniform(1.05, 1.5))
     return good_camera(replace(crop, pixels=as_bytes(np.minimum(lifted, PAPER))), rng)
+
+
+def softened(crop: Pixels, rng: Generator) -> Pixels:
+    """The same view, a little out of focus or saved once more."""
+    return _spoilt(crop, {_defocused: 0.7, _bled: 0.3, _compressed: 0.5}, rng)
 
 
 def _spoilt(
@@ -97,8 +102,21 @@ def _blurred(crop: Pixels, rng: Generator, strength: float) -> Pixels:
     return as_bytes(cv2.GaussianBlur(crop, (0, 0), 0.2 + 2.2 * strength * rng.random() ** 1.5))
 
 
+def _defocused(crop: Pixels, rng: Generator) -> Pixels:
+    return as_bytes(cv2.GaussianBlur(crop, (0, 0), rng.uniform(0.4, 1.3)))
+
+
+def _bled(crop: Pixels, rng: Generator) -> Pixels:
+    """Colour runs over the edges, as JPEG and a camera's denoising make it."""
+    runny = cv2.cvtColor(cv2.GaussianBlur(crop, (0, 0), rng.uniform(0.7, 1.8)), cv2.COLOR_BGR2YCrCb)
+    runny[..., 0] = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
+    return as_bytes(cv2.cvtColor(runny, cv2.COLOR_YCrCb2BGR))
+
+
 def _sharpened(crop: Pixels, rng: Generator) -> Pixels:
-    amount, soft = rng.uniform(0.3, 1.5), cv2.GaussianBlur(crop, (0, 0), rng.uniform(0.7, 2))
+    """Mostly just enough to undo the blur of warping, which a photo on a trap does not have."""
+    amount = 0.2 + 1.3 * rng.random() ** 2
+    soft = cv2.GaussianBlur(crop, (0, 0), 0.7 + 1.3 * rng.random() ** 4)
     return as_bytes(cv2.addWeighted(crop, 1 + amount, soft, -amount, 0))
 
 
@@ -108,7 +126,9 @@ def _sensor(crop: Pixels, rng: Generator, strength: float) -> Pixels:
     noise = smooth_noise(len(crop), grains, rng) * (6 * strength * rng.random())
     offset = cv2.cvtColor(cv2.convertScaleAbs(noise, beta=128), cv2.COLOR_GRAY2BGR)
     noisy = as_bytes(cv2.addWeighted(crop, 1, offset, 1, -128))
-    if rng.random() < 0.5:
-        return noisy
-    _, file = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 96))])
+    return _spoilt(noisy, {_compressed: 0.5}, rng)
+
+
+def _compressed(crop: Pixels, rng: Generator) -> Pixels:
+    _, file = cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 96))])
     return np.asarray(cv2.imdecode(file, cv2.IMREAD_COLOR), np.uint8)

@@ -64,6 +64,14 @@ class Network(nn.Module, ABC):
         """Better boxes and scores for some that `decode` gave."""
         return boxes, scores
 
+    def disagreement(self, originals: Tensor, pupils_maps: list[Tensor]) -> Tensor:
+        """A loss for a pupil that saw these images softened, and should score them as this does.
+
+        Labels alone teach that what is blurred is less likely an insect, so counts would sag
+        with the focus. The teacher is the pupil's moving average (Tarvainen and Valpola, 2017).
+        """
+        return originals.new_zeros(())
+
     def later_layers(self) -> tuple[str, ...]:
         """The prefixes of those that weights from earlier releases lack."""
         return ()

@@ -6,7 +6,7 @@ It has only plain convolutions, ReLU and addition, which quantise without loss.
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import max_pool2d
+from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d
 
 from trapdetect.networks.base import ClassRows, Network, Targets
 from trapdetect.networks.blocks import Residual, conv, doubled, plus_input, stem
@@ -79,6 +79,17 @@ class Compact(Network):
     def reconsider(self, close_ups: Tensor, boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
         return self.second.reconsider(close_ups, boxes, scores)
 
+    def disagreement(self, originals: Tensor, pupils_maps: list[Tensor]) -> Tensor:
+        _, pupils_first, _, pupils_second, owners, proposals = pupils_maps
+        with torch.no_grad():
+            first: Tensor = self(originals)[1].float().sigmoid()
+            reframed = _jittered(proposals, 0.5)  # nor should the framing of a close-up matter
+            close_ups = cut_close_ups(originals, owners, reframed)
+            second = self.second(close_ups, reframed)[1].sigmoid()
+        first_apart = binary_cross_entropy_with_logits(pupils_first, first, reduction="sum")
+        second_apart = binary_cross_entropy_with_logits(pupils_second, second, reduction="sum")
+        return first_apart / first.sum().clamp(min=1) + second_apart / len(second)
+
     def later_layers(self) -> tuple[str, ...]:
         return "context.", "second."
 
@@ -96,10 +107,14 @@ class Compact(Network):
         chances = peaks * scores.clamp(max=1.5 * CLOSE_UPS.from_score) * torch.rand_like(scores)
         picks = chances.flatten().topk(_PROPOSALS * len(scores)).indices
         boxes = self.decode(maps)[0].flatten(0, 1)[picks].clamp(0, self.crop)
-        shift, stretch = torch.randn_like(boxes).chunk(2, dim=1)
-        centre = centres(boxes) + sides(boxes) * shift * _SHIFT
-        half = sides(boxes).clamp(min=2) / 2 * (stretch * _STRETCH).exp()
-        return picks // scores[0].numel(), torch.cat([centre - half, centre + half], dim=1)
+        return picks // scores[0].numel(), _jittered(boxes, 1)
+
+
+def _jittered(boxes: Tensor, strength: float) -> Tensor:
+    shift, stretch = (torch.randn_like(boxes) * strength).chunk(2, dim=1)
+    centre = centres(boxes) + sides(boxes) * shift * _SHIFT
+    half = sides(boxes).clamp(min=2) / 2 * (stretch * _STRETCH).exp()
+    return torch.cat([centre - half, centre + half], dim=1)
 
 
 def _residual(channels: int, depth: int) -> nn.Module:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,36 +10,48 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from trapdetect.datasets.augmentation import Mixture
+from trapdetect.datasets.cheap_camera import softened
 from trapdetect.datasets.crops import Crops
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import Sample
 from trapdetect.networks.base import INPUT_SCALE, INPUT_ZERO, Targets
 
 
+class Batch(NamedTuple):
+    pixels: Tensor
+    targets: Targets
+    originals: Tensor  # the pixels before any were softened
+
+
 @dataclass(frozen=True)
-class Batches(Dataset[tuple[Tensor, Targets]]):
+class Batches(Dataset[Batch]):
     crops: Crops
     augmentation: Mixture
     classes: int
     size: int
     seed: Sequence[int]
+    softening: float  # the share of the crops
 
-    def __getitem__(self, step: int) -> tuple[Tensor, Targets]:
+    def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([*self.seed, step])
         samples = [self.crops.draw(rng, self.augmentation) for _ in range(self.size)]
-        return stack(samples, self.classes)
+        originals = np.stack([sample.pixels for sample in samples])
+        pixels = np.stack(
+            [softened(crop, rng) if rng.random() < self.softening else crop for crop in originals]
+        )
+        targets = _targets(samples, self.classes)
+        return Batch(torch.as_tensor(pixels), targets, torch.as_tensor(originals))
 
 
-def stack(samples: Sequence[Sample], classes: int) -> tuple[Tensor, Targets]:
+def _targets(samples: Sequence[Sample], classes: int) -> Targets:
     longest = max(1, *(len(sample.boxes) for sample in samples))
     boxes = np.zeros((len(samples), longest, 4), np.float32)
     class_ids = np.full((len(samples), longest), IGNORE, np.int64)
     for row, sample in enumerate(samples):
         boxes[row, : len(sample.boxes)] = sample.boxes
         class_ids[row, : len(sample.boxes)] = sample.class_ids
-    pixels = torch.as_tensor(np.stack([sample.pixels for sample in samples]))
     unsaid = [[sample.unsaid.get(own, own) for own in range(classes)] for sample in samples]
-    return pixels, Targets(*map(torch.as_tensor, (boxes, class_ids, unsaid)))
+    return Targets(*map(torch.as_tensor, (boxes, class_ids, unsaid)))
 
 
 def as_input(pixels: Tensor, device: torch.device) -> Tensor:

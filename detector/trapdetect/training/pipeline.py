@@ -73,9 +73,8 @@ def _run(
         "starting weights": f"{first:.6g}",
         "seed": plan.seed,
     }
-    batches = Batches(
-        crops, recipe.augmentation, len(description.classes), setup.batch, (plan.seed, team.rank)
-    )
+    classes, seed = len(description.classes), (plan.seed, team.rank)
+    batches = Batches(crops, recipe.augmentation, classes, setup.batch, seed, recipe.softening)
     crops_to_probe = _crops(setup, Split.VAL, scratch, watcher) if team.leads else crops
     probe = Probe(crops_to_probe, description.classes)
     return Run(recipe, setup.budget, batches, plan.out / _CHECKPOINT, settings, probe)

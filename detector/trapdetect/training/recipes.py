@@ -35,6 +35,7 @@ class Recipe:
     betas: tuple[float, float] = (0.9, 0.999)
     weight_decay: float = 0.0
     muon: bool = False  # for the kernels, in place of Adam
+    softening: float = 0.0  # the share of crops; see `Network.disagreement`
     half_on_cpu: bool = True  # whether bfloat16 is quicker, where a CPU has it
     frozen: float = 0.0  # the share of the budget for which pretrained early layers stay fixed
     anchors: Clustering | None = None  # how they are fitted; with None the network keeps its own
@@ -70,6 +71,7 @@ RECIPES = {
         learning_rate=3e-3,
         weight_decay=0.05,
         muon=True,
+        softening=0.55,
     ),
     Architecture.YOLOLITE: _YOLOLITE,
     Architecture.YOLOLITE_SG: _YOLOLITE,

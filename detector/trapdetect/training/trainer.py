@@ -18,7 +18,7 @@ from torch.utils.data import DataLoader
 
 from trapdetect.errors import ModelError
 from trapdetect.networks.base import Network, Targets
-from trapdetect.training.batches import Batches, as_input
+from trapdetect.training.batches import Batch, Batches, as_input
 from trapdetect.training.checkpoint import Checkpoint, History
 from trapdetect.training.muon import AdamWithMuon
 from trapdetect.training.recipes import Budget, Recipe
@@ -28,6 +28,7 @@ _CHECKPOINT_EVERY = 60  # seconds
 _PROBES = 8
 _PROBE_GAP = 50  # steps, or a short run would spend most of its time probing
 _PRETRAINED_PACE = 0.2  # of the learning rate
+_TRUSTED_FROM = 0.2  # of the run; before it, the averaged network has little to teach
 _AVERAGED_SHARE = 1 / 30  # the result is the mean of the weights over about this much of the run
 
 
@@ -44,7 +45,7 @@ class Run:
 class Trainer:
     def __init__(self, network: Network, run: Run, team: Team) -> None:
         self._run, self._team = run, team
-        self._network = network.to(team.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        self._network: Network = network.to(team.device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self._average = copy.deepcopy(network).eval()
         self._optimiser = _optimiser(network, run.recipe)
         self._scaler = torch.amp.GradScaler(team.device.type, enabled=team.half is torch.float16)
@@ -73,10 +74,10 @@ class Trainer:
         )
         began, saved_at = monotonic() - history.seconds, history.seconds
         while self.spent < 1:
-            history.losses.append(self._step(*next(batches)))
+            history.losses.append(self._step(next(batches)))
             history.seconds = team.leaders(monotonic() - began)  # so that all stop together
+            self._update_average()
             if team.leads:
-                self._update_average()
                 if self._is_time_to_probe():
                     history.probes.append((history.steps, self._run.probe(self._average)))
                 if history.seconds - saved_at >= _CHECKPOINT_EVERY or self.spent == 1:
@@ -90,16 +91,13 @@ class Trainer:
         is_due = int(self.spent * _PROBES) > len(probes) and steps > _PROBE_GAP * (len(probes) + 1)
         return is_due or self.spent == 1
 
-    def _step(self, pixels: Tensor, targets: Targets) -> float:
-        device, optimiser = self._team.device, self._optimiser
+    def _step(self, batch: Batch) -> float:
+        optimiser = self._optimiser
         torch.manual_seed(self.history.steps)  # so that a resumed run draws the same
         self._freeze(self.spent < self._run.recipe.frozen)
         for group in optimiser.param_groups:
             group["lr"] = self._run.recipe.rate_at(self.spent) * group["pace"]
-        with self._team.mixed_precision():
-            maps = self._shared(as_input(pixels, device))
-        targets = Targets(*(tensor.to(device) for tensor in targets))
-        loss = self._network.loss([head.float() for head in maps], targets)
+        loss = self._loss(batch)
 
         optimiser.zero_grad()
         torch.autograd.backward(self._scaler.scale(loss))
@@ -113,6 +111,17 @@ class Trainer:
                 f"training diverged at step {self.history.steps}; use a new folder and seed"
             )
         return round(value, 4)
+
+    def _loss(self, batch: Batch) -> Tensor:
+        device = self._team.device
+        with self._team.mixed_precision():
+            maps = [head.float() for head in self._shared(as_input(batch.pixels, device))]
+        loss = self._network.loss(maps, Targets(*(part.to(device) for part in batch.targets)))
+        if not self._run.recipe.softening:
+            return loss
+        with self._team.mixed_precision():
+            apart = self._average.disagreement(as_input(batch.originals, device), maps)
+        return loss + apart * min(1, self.spent / _TRUSTED_FROM)
 
     def _freeze(self, frozen: bool) -> None:
         if frozen != self._frozen:
