@@ -18,7 +18,7 @@ from trapdetect.networks.unsaid import excused
 
 CLOSE_UPS = CloseUps(side=64, reach=1.7, surround=16, from_score=0.1)
 
-_SAY_IN_CLASS = 1 / 3  # it is the surer of the two, rightly or not
+_SAY_IN_CLASS = 2 / 3  # it sees the details that tell species apart
 _SAME_INSECT = 0.25  # the overlap from which a proposal is taken to mean a label
 _POOR_BOX, _GOOD_BOX = 0.2, 0.7  # overlaps that earn a score of 0 and of 1
 _BOX_WEIGHT = 2.5
