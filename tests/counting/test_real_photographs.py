@@ -8,7 +8,7 @@ from benchmarks import counting
 def test_timelines_add_up_to_the_final_cards(data):
     result = counting.timelines(data, cards=6, photos=7, seed=1)
     assert result["trapwatch"] == pytest.approx(result["detector_on_last_photos"], rel=0.05)
-    assert result["trapwatch"] == pytest.approx(result["detector_on_final_cards"], rel=0.1)
+    assert result["trapwatch"] == pytest.approx(result["detector_on_final_cards"], rel=0.05)
     assert (result["missed"], result["invented"]) == (0, 0)
 
 

@@ -17,12 +17,12 @@ from trapdetect.training.exam import Exam
 @pytest.mark.parametrize(
     ("model", "photos", "map50", "count_error"),
     [
-        ("sticky-card", "yellow-cards/val", 0.86, 0.12),
-        ("sticky-card", "greenhouse/val", 0.8, 0.1),
+        ("sticky-card", "yellow-cards/val", 0.87, 0.1),
+        ("sticky-card", "greenhouse/val", 0.85, 0.09),
         ("sticky-card", "evaluation-only/pi-cards", 0.8, 0.25),
-        ("glue-board", "glue-boards/val", 0.73, 0.05),
-        ("light-sheet", "light-sheet/val", 0.72, 0.11),
-        ("light-sheet", "evaluation-only/light-night", 0.93, 0.17),
+        ("glue-board", "glue-boards/val", 0.75, 0.045),
+        ("light-sheet", "light-sheet/val", 0.75, 0.08),
+        ("light-sheet", "evaluation-only/light-night", 0.94, 0.13),
     ],
 )
 def test_accuracy(data, model, photos, map50, count_error):
@@ -42,11 +42,15 @@ def test_no_species_is_invented_on_outdoor_cards(data):
 
 def test_the_individuals_of_real_nights_are_counted_through_the_whole_trap(data):
     for night in models.individuals(data).values():
-        assert night["counted"] == pytest.approx(night["truth"], rel=0.2)
+        assert night["counted"] == pytest.approx(night["truth"], rel=0.15)
 
 
 def test_a_card_counts_alike_at_12_megapixels_and_turned(data):
     assert all(part["overall"] <= 0.05 for part in models.sizes_and_orientations(data, 5).values())
+
+
+def test_a_count_hardly_sags_on_softer_photos(data):
+    assert min(models.softer_photos(data, cards=10).values()) >= -0.06
 
 
 @pytest.mark.parametrize("model", Bundled)

@@ -56,7 +56,7 @@ def test_looks_that_differ_only_on_the_class_do_not_cancel_out(monkeypatch):
     verdict = boxes[:, None].repeat(1, 2, 1), other_class_then_nothing
     monkeypatch.setattr(look, "forward", lambda *_: verdict)
     _, scores = look.reconsider(None, boxes, torch.tensor([[0.81, 0]] * 2))
-    assert scores.flatten().tolist() == pytest.approx([0.6, 0.3, 0.01, 0], abs=0.01)
+    assert scores.flatten().tolist() == pytest.approx([0.3, 0.6, 0.01, 0], abs=0.01)
 
 
 def test_weights_from_before_the_second_look_still_start_a_run():
