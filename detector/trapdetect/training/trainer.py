@@ -28,7 +28,7 @@ _CHECKPOINT_EVERY = 60  # seconds
 _PROBES = 8
 _PROBE_GAP = 50  # steps, or a short run would spend most of its time probing
 _PRETRAINED_PACE = 0.2  # of the learning rate
-_TRUSTED_FROM = 0.2  # of the run; before it, the averaged network has little to teach
+_TRUSTED_FROM = 1000  # steps; an averaged network that has yet to learn would hold its pupil back
 _AVERAGED_SHARE = 1 / 30  # the result is the mean of the weights over about this much of the run
 
 
@@ -121,7 +121,7 @@ class Trainer:
             return loss
         with self._team.mixed_precision():
             apart = self._average.disagreement(as_input(batch.originals, device), maps)
-        return loss + apart * min(1, self.spent / _TRUSTED_FROM)
+        return loss + apart * min(1, self.history.steps / _TRUSTED_FROM)
 
     def _freeze(self, frozen: bool) -> None:
         if frozen != self._frozen:
