@@ -71,12 +71,10 @@ def fed_trap(
 
 def float_model(bundled: str, folder: Path) -> Path:
     """Its fp32 ONNX file, from its float weights and with its own thresholds."""
-    from trapdetect.networks import ARCHITECTURES
     from trapdetect.training.export import export_float
     from trapdetect.training.weights import Weights
 
-    weights, description = Weights.load(bundled), Detector(bundled).description
-    network = ARCHITECTURES[weights.architecture](len(description.classes))
-    weights.give_to(network, description.classes)
+    description = Detector(bundled).description
+    network = Weights.load(bundled).network_for(description.classes)
     export_float(network, replace(description, precision="fp32"), folder / f"{bundled}-fp32.onnx")
     return folder / f"{bundled}-fp32.onnx"

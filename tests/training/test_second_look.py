@@ -16,7 +16,6 @@ from trapdetect.boxes import centres
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.lighting import even_out
 from trapdetect.networks.base import Targets
-from trapdetect.networks.compact import Compact
 from trapdetect.networks.second_look import CLOSE_UPS, SecondLook, cut_close_ups, second_look_loss
 from trapdetect.runtime import BUNDLED
 from trapdetect.training.weights import Weights
@@ -62,8 +61,7 @@ def test_looks_that_differ_only_on_the_class_do_not_cancel_out(monkeypatch):
 def test_weights_from_before_the_second_look_still_start_a_run():
     bundled = Weights.load("sticky-card")
     tensors = {key: value for key, value in bundled.tensors.items() if "second." not in key}
-    network = Compact(2)
-    replace(bundled, tensors=tensors).give_to(network, ("thrips", "whitefly"))
+    network = replace(bundled, tensors=tensors).network_for(("thrips", "whitefly"))
     known = bundled.description.classes
     rows = [known.index("other_insect"), known.index("whitefly")]
     old = load_file(BUNDLED / "sticky-card.safetensors")["score.weight"]

@@ -11,7 +11,6 @@ from trapdetect.datasets.cheap_camera import softened
 from trapdetect.datasets.crops import Crops
 from trapdetect.datasets.samples import Sample
 from trapdetect.lighting import PAPER, even_out
-from trapdetect.networks.compact import Compact
 from trapdetect.training.batches import Batches, as_input
 from trapdetect.training.weights import Weights
 
@@ -41,9 +40,8 @@ def test_a_batch_keeps_the_originals_of_the_crops_that_it_softens(picture, tmp_p
 
 @pytest.mark.parametrize("error", [-3, 3])
 def test_both_looks_are_drawn_towards_the_teachers_scores(picture, error):
-    weights, teacher, pupil = Weights.load("sticky-card"), Compact(4).eval(), Compact(4).eval()
-    for network in teacher, pupil:
-        weights.give_to(network, weights.description.classes)
+    weights = Weights.load("sticky-card")
+    teacher, pupil = (weights.network_for(weights.description.classes).eval() for _ in range(2))
     pupil.training = True  # for its proposals; its layers keep their statistics
     images = as_input(torch.tensor(picture[None, :320, :320]), torch.device("cpu"))
     torch.manual_seed(0)

@@ -14,7 +14,7 @@ from tests.support.labelled import card, save_coco, save_split, write
 from tests.support.site import SIMULATED
 from trapdetect.choices import Architecture
 from trapdetect.errors import DatasetError, ModelError
-from trapdetect.networks import ARCHITECTURES
+from trapdetect.networks.compact import Compact
 from trapdetect.networks.efficientnet import EfficientNetB2, _timm_name
 from trapdetect.runtime import Model
 from trapdetect.training import finishing, pipeline, probe, trainer
@@ -99,8 +99,7 @@ def test_an_architecture_trains_exports_agrees_with_torch_and_runs_on_a_trap(
         replace(plan, architecture=architecture, backbone=pretrained), Watcher()
     )
 
-    weights, network = Weights.load(str(trained.int8.file)), ARCHITECTURES[architecture](2).eval()
-    weights.give_to(network, ("fly", "moth"))
+    network = Weights.load(str(trained.int8.file)).network_for(("fly", "moth")).eval()
     pixels = card(5).pixels[:416, :416].copy()
     with torch.no_grad():
         expected = network.decode(network(as_input(torch.tensor(pixels)[None], CPU.device)))
@@ -193,11 +192,19 @@ def test_weights_from_before_the_context_block_are_still_a_start(plan, tmp_path)
     assert tuned.head[0].weight.equal(whole["head.0.weight"])
 
 
+@pytest.mark.usefixtures("unexported")
+def test_the_wider_weights_of_earlier_releases_are_trained_on_whole(plan, tmp_path):
+    wide = Compact(2, widths=(48, 64, 96)).state_dict()
+    save_file(wide, tmp_path / "wide.safetensors")
+    plan = replace(plan, start_from=f"{tmp_path}/wide.safetensors", architecture="compact")
+    tuned = pipeline.train(plan, Watcher())
+    torch.testing.assert_close(tuned["head.0.weight"], wide["head.0.weight"], atol=0.01, rtol=0)
+
+
 @pytest.mark.parametrize("bundled", ["sticky-card", "sticky-card-csg"])
 def test_fine_tuning_starts_every_new_class_as_the_mean_of_the_old(plan, bundled):
     tuned = set_up(replace(plan, start_from=bundled), CPU, Watcher()).network.eval()
-    original = type(tuned)(1).eval()
-    Weights.load(bundled).give_to(original, ("insect",))
+    original = Weights.load(bundled).network_for(("insect",)).eval()
     images = as_input(torch.tensor(card(1).pixels[None, :128, :128]), CPU.device)
     (boxes, scores), (old_boxes, old_scores) = (n.decode(n(images)) for n in (tuned, original))
     torch.testing.assert_close((boxes, scores), (old_boxes, old_scores.expand(-1, -1, 2)))

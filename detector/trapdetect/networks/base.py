@@ -1,7 +1,8 @@
 """What the trainer and the exporter need from an architecture."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple, Self
 
 from torch import Tensor, nn
 
@@ -29,6 +30,13 @@ class ClassRows(NamedTuple):
     shared: int
 
 
+class Channels(NamedTuple):
+    """Features that some blocks add into, through batch norm and ReLU, and others convolve."""
+
+    writers: Sequence[nn.Module]
+    readers: Sequence[nn.Module]
+
+
 class Network(nn.Module, ABC):
     """An architecture owns its decoding and its loss, anchors included.
 
@@ -44,6 +52,11 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def __init__(self, classes: int) -> None:
         super().__init__()
+
+    @classmethod
+    def shaped_for(cls, tensors: Mapping[str, Tensor], classes: int) -> Self:
+        """An untrained network that these weights fit, where an architecture comes in sizes."""
+        return cls(classes)
 
     @abstractmethod
     def forward(self, images: Tensor) -> list[Tensor]:
@@ -71,6 +84,10 @@ class Network(nn.Module, ABC):
         with the focus. The teacher is the pupil's moving average (Tarvainen and Valpola, 2017).
         """
         return originals.new_zeros(())
+
+    def shared_channels(self) -> list[Channels]:
+        """Those whose ranges may be evened out for INT8."""
+        return []
 
     def later_layers(self) -> tuple[str, ...]:
         """The prefixes of those that weights from earlier releases lack."""

@@ -4,17 +4,21 @@ a second look at whatever that finds.
 It has only plain convolutions, ReLU and addition, which quantise without loss.
 """
 
+from collections.abc import Mapping, Sequence
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, max_pool2d
 
-from trapdetect.networks.base import ClassRows, Network, Targets
+from trapdetect.networks.base import Channels, ClassRows, Network, Targets
 from trapdetect.networks.blocks import Residual, conv, doubled, plus_input, stem
 from trapdetect.networks.overlap import centres, sides
 from trapdetect.networks.second_look import CLOSE_UPS, SecondLook, cut_close_ups, second_look_loss
 from trapdetect.networks.task_aligned import task_aligned_loss
 from trapdetect.tiling import Tiling
 
+_WIDTHS = 32, 48, 96  # channels at strides 8, 16 and 32
 _CELL = 8  # px
 _USUAL_INSECT = 32  # px; what a raw size of zero means
 _PROPOSALS = 12  # for each training crop, on average
@@ -28,30 +32,38 @@ class Compact(Network):
     crop = 320
     partial_labels = True
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, widths: Sequence[int] = _WIDTHS) -> None:
         super().__init__(classes)
-        self.fine = nn.Sequential(stem(32, patch=4), conv(32, 48, 3, 2), _residual(48, 1))
-        self.middle = nn.Sequential(conv(48, 64, 3, 2), _residual(64, 2))
-        self.coarse = nn.Sequential(conv(64, 96, 3, 2), _residual(96, 2), conv(96, 64, 1))
-        self.context = plus_input(nn.Sequential(conv(64, 96), conv(96, 64)))
-        self.merge = nn.Sequential(conv(64, 64), conv(64, 48, 1))
-        self.head = conv(48, 48)
-        self.box = nn.Conv2d(48, 4, 1)
-        self.score = nn.Conv2d(48, classes, 1)
+        fine, middle, coarse = widths
+        self.fine = nn.Sequential(stem(32, patch=4), conv(32, fine, 3, 2), _residual(fine, 1))
+        self.middle = nn.Sequential(conv(fine, middle, 3, 2), _residual(middle, 2))
+        self.coarse = nn.Sequential(
+            conv(middle, coarse, 3, 2), _residual(coarse, 2), conv(coarse, middle, 1)
+        )
+        self.context = plus_input(nn.Sequential(conv(middle, coarse), conv(coarse, middle)))
+        self.merge = nn.Sequential(conv(middle, middle), conv(middle, fine, 1))
+        self.head = conv(fine, fine)
+        self.box = nn.Conv2d(fine, 4, 1)
+        self.score = nn.Conv2d(fine, classes, 1)
         self.second = SecondLook(classes)
         with torch.no_grad():
             self.box.weight *= 0.1
             self.score.get_parameter("bias").fill_(-4.5)  # nearly every cell is empty
+
+    @classmethod
+    def shaped_for(cls, tensors: Mapping[str, Tensor], classes: int) -> Self:
+        layers = "fine.1", "middle.0", "coarse.0"
+        return cls(classes, [tensors[f"{layer}.1.bias"].numel() for layer in layers])
 
     def forward(self, images: Tensor) -> list[Tensor]:
         fine = self.fine(images)
         middle = self.middle(fine)
         middle = self.merge(middle + doubled(self.context(self.coarse(middle))))
         features = self.head(fine + doubled(middle))
-        # As one convolution, since most of the cost is in reading the features.
-        weight = torch.cat([self.box.weight, self.score.weight])
+        # As one product: a float convolution would make onnxruntime rearrange the features twice.
+        weight = torch.cat([self.box.weight, self.score.weight]).flatten(1)
         bias = torch.cat([self.box.get_parameter("bias"), self.score.get_parameter("bias")])
-        both = torch.conv2d(features, weight, bias)
+        both = (features.permute(0, 2, 3, 1) @ weight.T).permute(0, 3, 1, 2) + bias[:, None, None]
         maps = [both[:, :4], both[:, 4:]]
         if not self.training:
             return maps
@@ -89,6 +101,19 @@ class Compact(Network):
         first_apart = binary_cross_entropy_with_logits(pupils_first, first, reduction="sum")
         second_apart = binary_cross_entropy_with_logits(pupils_second, second, reduction="sum")
         return first_apart / first.sum().clamp(min=1) + second_apart / len(second)
+
+    def shared_channels(self) -> list[Channels]:
+        (patches, to_fine, fine), (to_middle, middle) = self.fine, self.middle
+        return [
+            Channels([patches], [to_fine]),
+            Channels([to_fine, fine, self.merge], [fine, to_middle, self.head]),
+            Channels(
+                [to_middle, middle, self.coarse, self.context],
+                [middle, self.coarse, self.context, self.merge],
+            ),
+            Channels([self.head], [self.box, self.score]),
+            *self.second.shared_channels(),
+        ]
 
     def later_layers(self) -> tuple[str, ...]:
         return "context.", "second."

@@ -11,7 +11,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, grid_sample, o
 from trapdetect.close_ups import CloseUps
 from trapdetect.datasets.labels import IGNORE
 from trapdetect.datasets.samples import NO_LABEL
-from trapdetect.networks.base import Targets
+from trapdetect.networks.base import Channels, Targets
 from trapdetect.networks.blocks import conv, plus_input, stem
 from trapdetect.networks.overlap import centres, distance_iou, iou, sides
 from trapdetect.networks.unsaid import excused
@@ -63,6 +63,11 @@ class SecondLook(nn.Module):
         scores = (sure * second_sure).sqrt() * (vote + (second_vote - vote) * _SAY_IN_CLASS)
         own = _of_class(boxes, scores.argmax(dim=1))
         return (first_boxes + own) / 2, scores
+
+    def shared_channels(self) -> list[Channels]:
+        """Each stage is a convolution and a residual block, which the next stage reads."""
+        layers = list(self.body)
+        return [Channels(layers[at : at + 2], layers[at + 1 : at + 3]) for at in (0, 2, 4)]
 
 
 def cut_close_ups(images: Tensor, owners: Tensor, proposals: Tensor) -> Tensor:

@@ -44,13 +44,13 @@ class _Deployed(torch.nn.Module):
 
 class _Calibration(CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, crops: Iterable[Sample], description: Description) -> None:
-        self._feeds = (_feed(crop, description) for crop in crops)
+        self._feeds = (inputs_for(crop, description) for crop in crops)
 
     def get_next(self) -> Feed | None:
         return next(self._feeds, None)
 
 
-def _feed(crop: Sample, description: Description) -> Feed:
+def inputs_for(crop: Sample, description: Description) -> Feed:
     """The graph's inputs, had the first look found the crop's labels and its corner."""
     feed: Feed = {"pixels": crop.pixels[None]}
     if close_ups := description.close_ups:
@@ -65,7 +65,7 @@ def export_float(network: Network, description: Description, path: Path) -> None
     rows, columns = (tiling.stride * torch.export.Dim(name) for name in ("rows", "columns"))
     width = network.crop if tiling.fixed else network.crop + tiling.stride
     blank = np.zeros((network.crop, width, 3), np.uint8)
-    example = _feed(Sample(blank, np.ones((2, 4)), np.zeros(2, np.intp)), description)
+    example = inputs_for(Sample(blank, np.ones((2, 4)), np.zeros(2, np.intp)), description)
     per_insect = ({0: torch.export.Dim("insects")},) * (len(example) - 1)
     sizes = [{1: rows, 2: columns}, per_insect] if per_insect else [{1: rows, 2: columns}]
     with _quiet():
@@ -125,7 +125,7 @@ def export_int8(
             model,
             path,
             _Calibration(crops, description),
-            nodes_to_quantize=_feeding_convolutions(graph) - stays_float,
+            nodes_to_quantize=_feeding_last_layers(graph) - stays_float,
             per_channel=True,
             reduce_range=True,  # 8-bit weights overflow on x86 without VNNI
             activation_type=QuantType.QUInt8,
@@ -139,15 +139,15 @@ def describe(path: Path, description: Description) -> None:
     _save(onnx.load(path), description, path)
 
 
-def _feeding_convolutions(graph: onnx.GraphProto) -> set[str]:
-    """The nodes before the last convolutions. What follows stays float: it holds coordinates."""
+def _feeding_last_layers(graph: onnx.GraphProto) -> set[str]:
+    """The nodes before the last weights. What follows stays float: it holds coordinates."""
     needed: set[str] = set()
     names = set()
     for node in reversed(graph.node):
         feeds = not needed.isdisjoint(node.output)
         if feeds:
             names.add(node.name)
-        if feeds or node.op_type == "Conv":
+        if feeds or node.op_type in {"Conv", "MatMul"}:
             needed.update(node.input)
     return names
 
@@ -156,7 +156,7 @@ def _save(model: onnx.ModelProto, description: Description, path: Path) -> None:
     # With defaults for the second look's inputs, `pixels` alone is enough to run the graph.
     nothing = Sample(np.zeros((1, 1, 3), np.uint8), np.empty((0, 4)), np.empty(0, np.intp))
     given = {"pixels", *(tensor.name for tensor in model.graph.initializer)}
-    for name, array in _feed(nothing, description).items():
+    for name, array in inputs_for(nothing, description).items():
         if name not in given:
             model.graph.initializer.append(numpy_helper.from_array(array, name))
     del model.metadata_props[:]

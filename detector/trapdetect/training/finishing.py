@@ -12,6 +12,7 @@ from trapdetect.datasets.labels import Dataset
 from trapdetect.description import Description
 from trapdetect.detector import Detector
 from trapdetect.networks import Network
+from trapdetect.training.equalising import equalised
 from trapdetect.training.exam import Exam
 from trapdetect.training.export import describe, export_float, export_int8
 from trapdetect.training.plan import Setup
@@ -48,12 +49,10 @@ def finish(network: Network, setup: Setup, crops: Crops, out: Path, watcher: Wat
     fp32_file, int8_file = out / f"{name}-fp32.onnx", out / f"{name}.onnx"
     save_weights(network, fp32, out / f"{name}.safetensors")
     watcher.say("Exporting")
-    export_float(network, fp32, fp32_file)
     rng, count = np.random.default_rng(0), _CALIBRATION_PIXELS // crops.side**2
-    calibration = (
-        crops.draw(rng, setup.recipe.augmentation)
-        for _ in watcher.track(range(count), "Calibrating INT8")
-    )
+    samples = [crops.draw(rng, setup.recipe.augmentation) for _ in range(count)]
+    export_float(equalised(network, samples, fp32), fp32, fp32_file)
+    calibration = watcher.track(samples, "Calibrating INT8")
     export_int8(
         fp32_file, calibration, network.int8_from, replace(fp32, precision="int8"), int8_file
     )

@@ -88,10 +88,8 @@ def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
     scale = choose_scale(training, usual, plan.megapixels, plan.px_per_mm)
 
     torch.manual_seed(plan.seed)
-    network = architecture(len(classes))
-    if start:
-        start.give_to(network, classes)
-    elif isinstance(network, EfficientNetPANet):
+    network = start.network_for(classes) if start else architecture(len(classes))
+    if isinstance(network, EfficientNetPANet) and not start:
         network.backbone.take_imagenet(imagenet_weights(plan.backbone))
     # Weights that were learnt with some anchors keep them, unless the user wants others.
     method = plan.anchors if start else plan.anchors or recipe.anchors

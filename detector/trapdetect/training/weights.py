@@ -40,8 +40,9 @@ class Weights:
         described = notes.get(METADATA_KEY)
         return cls(architecture, tensors, Description.from_json(described) if described else None)
 
-    def give_to(self, network: Network, classes: tuple[str, ...]) -> None:
+    def network_for(self, classes: tuple[str, ...]) -> Network:
         """A class keeps its own outputs if it had any, and otherwise starts as any other insect."""
+        network = ARCHITECTURES[self.architecture].shaped_for(self.tensors, len(classes))
         known = self.description.classes if self.description else ()
         state = network.state_dict() | self.tensors
         for name, (groups, shared) in network.class_layers().items():
@@ -54,6 +55,7 @@ class Weights:
             network.load_state_dict(state)
         except RuntimeError:
             raise ModelError(f"these weights do not fit {self.architecture}") from None
+        return network
 
 
 def _fit(network: Network, tensors: dict[str, Tensor]) -> bool:
