@@ -144,3 +144,15 @@ def test_what_leaves_between_weekly_photos_was_still_caught():
         for count in 10, 12, 10:
             trap.show(card(flies(count)))
     assert trap.total == 12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_insects_that_turn_where_they_are_stuck_are_no_change_of_card(trap, seed):
+    still, *restless = flies(3, seed)
+    trap.show(card([still, *restless]))
+    turned = [
+        replace(fly, x=fly.x + slip, heading=fly.heading + 3)
+        for fly, slip in zip(restless, (15, -15), strict=True)
+    ]
+    later = trap.show(card([still, *turned]))
+    assert (later.card, trap.total) == (1, 3)

@@ -22,6 +22,8 @@ def same_card(card: Card, sighting: Sighting, comparison: Comparison) -> bool:
         # Insects do not leave glue in such numbers: it only looks like the last card.
         stuck = ~_just_landed(card)
         return bool((comparison.vanished & stuck).sum() < max(_A_CROWD, 0.45 * stuck.sum()))
+    if _no_place_is_empty(comparison):
+        return True
     is_brief = sighting.time - card.seen <= PASSING_TIME
     return is_brief and _just_landed(card).tolist() == [True]  # a lone insect that only passed
 
@@ -39,6 +41,12 @@ def same_load(card: Card, sighting: Sighting, comparison: Comparison) -> bool:
 def card_is_back(card: Card, comparison: Comparison) -> bool:
     too_few = 0 if comparison.is_slight else 2  # among many insects, so few fit somewhere
     return len(card.witnesses) > too_few and bool(np.median(comparison.likeness) >= 0.8)
+
+
+def _no_place_is_empty(comparison: Comparison) -> bool:
+    """Most of a few insects can look different at once, but a new card leaves their places bare."""
+    taken = comparison.in_view & ~comparison.hidden & ~comparison.vanished
+    return bool(comparison.is_slight and comparison.still_there.any() and taken.all())
 
 
 def _just_landed(card: Card) -> Mask:
