@@ -76,12 +76,17 @@ class Comparison:
         cells = self.after.cells(self.motion.points(centres(self.witnesses)))
         return np.asarray(~self.card_after[cells] & ~self.still_there)
 
+    @property
+    def visible(self) -> Mask:
+        """The witnesses whose spot the later photo shows."""
+        return self.in_view & ~self.hidden
+
     @cached_property
     def vanished(self) -> Mask:
         """The witnesses whose spot is now bare card."""
         before, after = (_inner(patches) for patches in self._witness_patches)
         faded = after.max(axis=1) < _TRACE * self.contrast * before.max(axis=1) + _GRAIN
-        return np.asarray(faded & self.in_view & ~self.hidden & ~self.still_there)
+        return np.asarray(faded & self.visible & ~self.still_there)
 
     @cached_property
     def contrast(self) -> float:
@@ -96,7 +101,7 @@ class Comparison:
     @property
     def shows_the_same_insects(self) -> bool:
         """Whether more of those that could be seen are in their places than chance allows."""
-        visible = int((self.in_view & ~self.hidden).sum())
+        visible = int(self.visible.sum())
         return bool(
             self.still_there.sum() >= max(0.35 * visible, min(3, len(self.witnesses) / 2), 1)
         )

@@ -45,7 +45,7 @@ def card_is_back(card: Card, comparison: Comparison) -> bool:
 
 def _no_place_is_empty(comparison: Comparison) -> bool:
     """Most of a few insects can look different at once, but a new card leaves their places bare."""
-    taken = comparison.in_view & ~comparison.hidden & ~comparison.vanished
+    taken = comparison.visible & ~comparison.vanished
     return bool(comparison.is_slight and comparison.still_there.any() and taken.all())
 
 
