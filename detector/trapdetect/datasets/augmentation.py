@@ -99,7 +99,7 @@ FIELD = (
 _trap_camera = partial(cheap_camera, refit=True)
 _CLEAN_CARD = Staging(
     most=8,
-    cast=Cast(own=12, borrowed=2, strangers=1, beetles=1, leafhoppers=2.2),
+    cast=Cast(own=12, borrowed=2, strangers=1, beetles=1, leafhoppers=2.2, moth_flies=2),
     balance=-1.5,
     zoom=(1.3, 2.2),
     variety=0.12,

@@ -82,23 +82,28 @@ def glare(crop: Pixels, rng: Generator) -> Pixels:
 
 
 def sunlight(crop: Pixels, rng: Generator) -> Pixels:
-    """Add a patch that the sun burns out: it loses its colour, and keeps a halo of shade."""
+    """Add a patch that the sun burns out: it loses its colour, and what lies there gleams."""
     field = smooth_noise(len(crop), int(rng.integers(2, 5)), rng) * rng.uniform(1, 4) + 1
-    sun, shadow = field.clip(0, 1), _long_shadows(crop, rng)
+    sun, (shadow, flanks) = field.clip(0, 1), _low_sun(crop, rng)
     burnt = cv2.cvtColor(cv2.extractChannel(crop, 1), cv2.COLOR_GRAY2BGR)
-    burnt = as_bytes(cv2.transform(burnt, np.diag(rng.uniform((0.85, 0.95, 0.95), 1.1))))
+    burnt = as_bytes(cv2.transform(burnt, np.diag(rng.uniform((0.8, 0.95, 0.95), 1.1))))
+    gleam = as_bytes(cv2.add(np.zeros_like(crop), (255, *rng.uniform(PAPER, 255, 2), 0)))
+    lit = mixed(burnt, gleam, (flanks * rng.uniform(0, 2.5)).clip(0, 1))
     halo = (1 - np.abs(field + 0.5)).clip(0) * rng.uniform(0, 0.25)
     shade = halo + sun * shadow * rng.uniform(0.05, 0.25)
-    return shaded(mixed(crop, burnt, sun * (1 - shadow)), shade)
+    return shaded(mixed(crop, lit, sun * (1 - shadow)), shade)
 
 
-def _long_shadows(crop: Pixels, rng: Generator) -> Floats:
-    """Where dark things keep a low sun off the card."""
-    solid = (crop[::2, ::2, 1] < 0.55 * card_colour(crop)[1]).astype(np.float32)
+def _low_sun(crop: Pixels, rng: Generator) -> tuple[Floats, Floats]:
+    """Where dark things keep it off the card, and which of their flanks catch it."""
+    solid = (crop[::2, ::2, 1] < 0.7 * card_colour(crop)[1]).astype(np.float32)
     streak = np.zeros((41, 41), np.float32)
     cv2.line(streak, (20, 20), rng.integers(0, 41, 2).tolist(), 1)
     covered = cv2.filter2D(solid, -1, streak / streak.sum() * rng.uniform(2, 6)).clip(0, 1)
-    return np.asarray(cv2.resize(covered * (1 - solid), crop.shape[:2]))
+    facets = (0.6 + 0.6 * smooth_noise(len(solid), len(solid) // 3, rng)).clip(0, 1)
+    shadow, flanks = covered * (1 - solid), solid * (1 - covered) * facets
+    size = crop.shape[:2]
+    return np.asarray(cv2.resize(shadow, size)), np.asarray(cv2.resize(flanks, size))
 
 
 def stain(pixels: Pixels, rng: Generator) -> None:

@@ -29,7 +29,7 @@ def cheap_camera(crop: Sample, rng: Generator, refit: bool = False) -> Sample:
     if refit:
         crop = boxed_as_seen(crop)
     pixels = _spoilt(crop.pixels, {scribble: 0.1, dew: 0.2, glare: 0.15}, rng)
-    pixels = _spoilt(pixels, {_shadows: 0.2, sunlight: 0.2, _glints: 0.4, _sharpened: 0.2}, rng)
+    pixels = _spoilt(pixels, {_shadows: 0.2, sunlight: 0.25, _glints: 0.4, _sharpened: 0.2}, rng)
     pixels = _recolour(pixels, rng, strength=1)
     return replace(crop, pixels=_sensor(_blurred(pixels, rng, strength=0.4), rng, strength=1))
 

@@ -1,9 +1,9 @@
-"""Simulated beetles, leafhoppers, wasps and moths at rest, of which the sets have few.
+"""Simulated beetles, leafhoppers, moth flies, wasps and resting moths: the sets have few.
 
 Without them, anything rounded or large passes for a moth, and anything pale for a mirid.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import cv2
 import numpy as np
@@ -19,6 +19,7 @@ _FROM_HEAD = (_ALONG + 0.5).clip(0, 1)
 _SHELLS = (20, 20, 22), (35, 28, 28), (20, 40, 75), (30, 95, 135), (25, 70, 40), (25, 35, 110)
 _SCALES = (25, 60, 100), (20, 70, 135), (22, 28, 40), (75, 90, 105), (90, 130, 160), (45, 50, 85)
 _PALE_SCALES = (120, 165, 200), (165, 185, 195), (150, 150, 155)
+_HAIRS = (125, 120, 105), (105, 115, 110), (85, 85, 75), (140, 145, 135)
 _PALE_WINGS = (195, 190, 140), (150, 175, 110), (120, 160, 165), (165, 170, 160), (70, 105, 120)
 
 
@@ -49,6 +50,16 @@ def leafhopper(rng: Generator, class_id: int) -> Cutout:
     return _finished(light[..., None] * _one_of(_PALE_WINGS, rng), height, 0, rng, class_id)
 
 
+def moth_fly(rng: Generator, class_id: int) -> Cutout:
+    """A grey heart of two broad, hairy wings, with a short body between them."""
+    wings, spread = np.zeros((_SIDE, _SIDE), np.float32), rng.uniform(0.15, 0.8)
+    for wing in _wings(spread, hinge=-0.45, length=0.9, width=rng.uniform(0.35, 0.55)):
+        cv2.ellipse(wings, wing, rng.uniform(0.55, 1), -1)
+    height = _dome(rng.uniform(0.1, 0.17) * _segments([(0.33, 0.33, 1)], fullness=2))
+    colour = (1 - height * rng.uniform(0.1, 0.6))[..., None] * _one_of(_HAIRS, rng)
+    return _finished(colour, height, rng.uniform(0, 0.15), rng, class_id, wings)
+
+
 def moth(rng: Generator, class_id: int) -> Cutout:
     """With its wings closed, as owlets and leafrollers rest: a dull wedge with bands and spots."""
     shoulders, tips = rng.uniform(0.06, 0.14), rng.uniform(0, 0.22)
@@ -74,14 +85,21 @@ def wasp(rng: Generator, class_id: int) -> Cutout:
         1 + np.tanh(2 * smooth_noise(_SIDE, int(rng.integers(12, 40)), rng)) * rng.random() * 0.7
     )
     wings, spread = np.zeros((_SIDE, _SIDE), np.float32), rng.uniform(0.05, 1.2) ** 2
-    for side in -1, 1:
-        reach = np.array([side * np.sin(spread), np.cos(spread)]) * 0.33
-        centre = np.add(reach, (0, waist - 0.6)) * _LENGTH + _SIDE / 2
-        wing = centre.tolist(), (0.15 * _LENGTH, 0.66 * _LENGTH), -side * np.degrees(spread)
+    for wing in _wings(spread, hinge=waist - 0.6, length=0.66, width=0.15):
         cv2.ellipse(wings, wing, rng.uniform(0.1, 0.45), -1)
         cv2.ellipse(wings, wing, rng.uniform(0.3, 0.9), 1)
     colour = (blotches * (0.7 + 0.4 * height))[..., None] * _one_of(_SCALES, rng)
     return _finished(colour, height, rng.uniform(0.06, 0.25), rng, class_id, wings)
+
+
+def _wings(
+    spread: float, hinge: float, length: float, width: float
+) -> Iterator[cv2.typing.RotatedRect]:
+    """Two ellipses, each `spread` radians from the body; the other measures are in its lengths."""
+    for side in -1, 1:
+        reach = np.array([side * np.sin(spread), np.cos(spread)]) * length / 2
+        centre = np.add(reach, (0, hinge)) * _LENGTH + _SIDE / 2
+        yield centre.tolist(), (width * _LENGTH, length * _LENGTH), -side * np.degrees(spread)
 
 
 def _segments(parts: Iterable[tuple[float, float, float]], fullness: float) -> Floats:

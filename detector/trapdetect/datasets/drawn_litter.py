@@ -12,7 +12,7 @@ from trapdetect.datasets.paint import smooth_noise
 from trapdetect.datasets.samples import NO_LABEL
 
 _SIDE = 96  # px
-_MATTERS = (18, 20, 20), (30, 30, 25), (30, 55, 70), (60, 75, 50), (80, 110, 130), (120, 130, 130)
+_MATTERS = (18, 20, 20), (30, 30, 25), (30, 55, 70), (60, 75, 50), (80, 110, 130)
 
 
 def debris(rng: Generator) -> Cutout:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from trapdetect.datasets.cutouts import Cutout, lift, lift_litter
-from trapdetect.datasets.drawn_insects import beetle, leafhopper, moth, wasp
+from trapdetect.datasets.drawn_insects import beetle, leafhopper, moth, moth_fly, wasp
 from trapdetect.datasets.drawn_litter import debris
 from trapdetect.datasets.labels import MOTH, OTHER_INSECT
 from trapdetect.datasets.samples import Shelf
@@ -24,12 +24,13 @@ class Cast(NamedTuple):
     """How often a pasted insect is of each origin."""
 
     own: float = 1
-    borrowed: float = 0  # from the donors, and called `other_insect`, like the next five
+    borrowed: float = 0  # from the donors, and called `other_insect`, like the next six
     strangers: float = 0  # named species, in pictures too soft to tell them from their like
-    beetles: float = 0  # simulated, like the next four
+    beetles: float = 0  # simulated, like the next five
     leafhoppers: float = 0
     wasps: float = 0
     flies: float = 0
+    moth_flies: float = 0
     moths: float = 0
 
 
@@ -59,7 +60,7 @@ class Stock:
             [one.as_stranger(other_insect) for pool in detailed for one in pool],
             *(
                 [draw(rng, other_insect) for _ in range(_DRAWINGS)]
-                for draw in (beetle, leafhopper, wasp, fly)
+                for draw in (beetle, leafhopper, wasp, fly, moth_fly)
             ),
             [moth(rng, classes.index(MOTH)) for _ in range(_DRAWINGS * (MOTH in classes))],
         ]
