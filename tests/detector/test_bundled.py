@@ -19,7 +19,7 @@ from trapdetect.training.exam import Exam
     [
         ("sticky-card", "yellow-cards/val", 0.87, 0.1),
         ("sticky-card", "greenhouse/val", 0.85, 0.09),
-        ("sticky-card", "evaluation-only/pi-cards", 0.8, 0.25),
+        ("sticky-card", "evaluation-only/pi-cards", 0.81, 0.2),
         ("glue-board", "glue-boards/val", 0.75, 0.045),
         ("light-sheet", "light-sheet/val", 0.75, 0.08),
         ("light-sheet", "evaluation-only/light-night", 0.94, 0.13),
