@@ -87,7 +87,7 @@ def sunlight(crop: Pixels, rng: Generator) -> Pixels:
     sun, (shadow, flanks) = field.clip(0, 1), _low_sun(crop, rng)
     burnt = cv2.cvtColor(cv2.extractChannel(crop, 1), cv2.COLOR_GRAY2BGR)
     burnt = as_bytes(cv2.transform(burnt, np.diag(rng.uniform((0.8, 0.95, 0.95), 1.1))))
-    gleam = as_bytes(cv2.add(np.zeros_like(crop), (255, *rng.uniform(PAPER, 255, 2), 0)))
+    gleam = np.full_like(crop, (255, *rng.uniform(PAPER, 255, 2)))
     lit = mixed(burnt, gleam, (flanks * rng.uniform(0, 2.5)).clip(0, 1))
     halo = (1 - np.abs(field + 0.5)).clip(0) * rng.uniform(0, 0.25)
     shade = halo + sun * shadow * rng.uniform(0.05, 0.25)
@@ -143,4 +143,4 @@ def blank_card(like: Pixels, rng: Generator, ruled: float) -> Pixels:
     colour = card_colour(like)
     if colour.max() < 0.8 * PAPER:  # the crop missed the card
         colour[:] = PAPER
-    return shaded(as_bytes(cv2.add(np.zeros_like(like), np.append(colour, 0))), dirt)
+    return shaded(np.full_like(like, colour), dirt)

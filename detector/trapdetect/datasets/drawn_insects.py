@@ -3,7 +3,7 @@
 Without them, anything rounded or large passes for a moth, and anything pale for a mirid.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from trapdetect.boxes import Floats
 from trapdetect.datasets.cutouts import Cutout, drawn
-from trapdetect.datasets.paint import smooth_noise
+from trapdetect.datasets.paint import oval, smooth_noise
 
 _SIDE, _LENGTH = 96, 64  # px, of the picture and of the body in it
 _ACROSS, _ALONG = (np.indices((_SIDE, _SIDE), np.float32)[::-1] - _SIDE / 2) / _LENGTH
@@ -94,12 +94,10 @@ def wasp(rng: Generator, class_id: int) -> Cutout:
 
 def _wings(
     spread: float, hinge: float, length: float, width: float
-) -> Iterator[cv2.typing.RotatedRect]:
+) -> list[cv2.typing.RotatedRect]:
     """Two ellipses, each `spread` radians from the body; the other measures are in its lengths."""
-    for side in -1, 1:
-        reach = np.array([side * np.sin(spread), np.cos(spread)]) * length / 2
-        centre = np.add(reach, (0, hinge)) * _LENGTH + _SIDE / 2
-        yield centre.tolist(), (width * _LENGTH, length * _LENGTH), -side * np.degrees(spread)
+    root = np.array([0, hinge]) * _LENGTH + _SIDE / 2
+    return [oval(root, angle, length * _LENGTH, width * _LENGTH) for angle in (-spread, spread)]
 
 
 def _segments(parts: Iterable[tuple[float, float, float]], fullness: float) -> Floats:

@@ -20,6 +20,16 @@ def smooth_noise(side: int, grains: int, rng: Generator) -> Floats:
     return np.asarray(cv2.resize(points, (side, side)))
 
 
+def towards(angle: float) -> Floats:
+    """An angle of 0 is down the picture, towards a drawn insect's tail."""
+    return np.array([np.sin(angle), np.cos(angle)])
+
+
+def oval(start: Floats, angle: float, length: float, width: float) -> cv2.typing.RotatedRect:
+    """For `cv2.ellipse`, hinged at one end."""
+    return (start + towards(angle) * length / 2).tolist(), (width, length), -np.degrees(angle)
+
+
 def mixed(under: Pixels, over: Pixels, cover: Floats) -> Pixels:
     """`cover` is the share of `over` in each pixel."""
     return as_bytes(cv2.blendLinear(under, over, 1 - cover, cover))
