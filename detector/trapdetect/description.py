@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 from trapdetect.close_ups import CloseUps
+from trapdetect.dyeing import Background
 from trapdetect.errors import ModelError
 from trapdetect.images import Scale
 from trapdetect.tiling import Tiling
@@ -23,6 +24,7 @@ class Description:
     scale: Scale
     tiling: Tiling
     close_ups: CloseUps | None = None  # if it takes a second look
+    background: Background | None = None  # if it knows only one
 
     def __post_init__(self) -> None:
         if not self.classes or len(self.classes) != len(self.thresholds):
@@ -40,11 +42,9 @@ class Description:
 
     def to_json(self) -> str:
         """In the oldest format that can say it, since traps in the field are seldom upgraded."""
-        said = asdict(self)
+        said = {key: value for key, value in asdict(self).items() if value is not None}
         if not self.tiling.fixed:
             del said["tiling"]["fixed"]
-        if not self.close_ups:
-            del said["close_ups"]
         return json.dumps(
             {"format": 3 if self.close_ups else 2 if self.tiling.fixed else 1, **said}
         )
@@ -64,6 +64,7 @@ class Description:
                 Scale(**said["scale"]),
                 Tiling(**said["tiling"]),
                 CloseUps(**said["close_ups"]) if "close_ups" in said else None,
+                Background(said["background"]) if "background" in said else None,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise ModelError(f"its description is damaged: {error}") from None

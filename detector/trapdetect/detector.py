@@ -8,6 +8,7 @@ import numpy as np
 from trapdetect.boxes import Floats, sides
 from trapdetect.close_ups import CloseUps
 from trapdetect.detections import Detections
+from trapdetect.dyeing import dyed
 from trapdetect.images import Frame, ImageSource, load_frame
 from trapdetect.lighting import Pixels, even_out
 from trapdetect.runtime import Model
@@ -47,14 +48,19 @@ class Detector:
         """
         frame = image if isinstance(image, Frame) else self.load(image, view_mm)
         x, y = frame.zoom
-        return self.find(even_out(frame.pixels), min_score).scaled(1 / x, 1 / y)
+        return self.find(self.prepare(frame.pixels), min_score).scaled(1 / x, 1 / y)
 
     def load(self, image: ImageSource, view_mm: float | None = None) -> Frame:
         """The first step of `detect`, which also takes its result: for drawing on, say."""
         return load_frame(image, self.description.scale, view_mm)
 
+    def prepare(self, pixels: Pixels) -> Pixels:
+        """The second step: a frame's pixels as the network must see them."""
+        background = self.description.background
+        return even_out(dyed(pixels, background) if background else pixels)
+
     def find(self, even: Pixels, min_score: float | None = None) -> Detections:
-        """The last step of `detect`, for callers who need the evenly lit frame too."""
+        """The last step, apart so that a caller can let go of the frame before it."""
         listed_from = 1.0 if min_score is None else max(min_score, LOWEST_SCORE)
         close_ups = self.description.close_ups
         needed_from = close_ups.from_score if close_ups else min(self.description.thresholds)

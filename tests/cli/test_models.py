@@ -77,11 +77,11 @@ def test_a_format_1_file_with_one_look_and_no_checksum_still_counts(tmp_path):
     model = onnx.load_from_string(GOOD)
     del model.graph.input[1:], model.graph.output[2:]
     said = json.loads(Detector().description.to_json()) | {"format": 1}
-    del said["close_ups"]
+    del said["close_ups"], said["background"]
     onnx.helper.set_model_props(model, {"trapwatch": json.dumps(said)})
     onnx.save(model, tmp_path / "old.onnx")
     old = Detector(tmp_path / "old.onnx")
-    assert old.description == replace(Detector().description, close_ups=None)
+    assert old.description == replace(Detector().description, close_ups=None, background=None)
     assert old.detect(card(flies(9))).counts == only_flies(9)
 
 

@@ -10,6 +10,7 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
+from benchmarks.colours import CARDS
 from tests.support.labelled import card, save_coco, save_split, write
 from tests.support.site import SIMULATED
 from trapdetect.choices import Architecture
@@ -208,6 +209,24 @@ def test_fine_tuning_starts_every_new_class_as_the_mean_of_the_old(plan, bundled
     images = as_input(torch.tensor(card(1).pixels[None, :128, :128]), CPU.device)
     (boxes, scores), (old_boxes, old_scores) = (n.decode(n(images)) for n in (tuned, original))
     torch.testing.assert_close((boxes, scores), (old_boxes, old_scores.expand(-1, -1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("ways", "background"),
+    [
+        (["yellow", "yellow"], "yellow"),
+        (["white card", "white card"], "white"),
+        (["yellow", "blue card"], None),
+        (["grow light", "grow light"], None),
+    ],
+)
+def test_a_model_that_knows_one_background_says_so(plan, ways, background):
+    photos = [card(seed) for seed in range(len(ways))]
+    for photo, way in zip(photos, ways, strict=True):
+        photo.pixels = CARDS.get(way, np.asarray)(photo.pixels)
+    save_coco(plan.out / "train", photos)
+    save_coco(plan.out / "val", [card(9)])
+    assert set_up(Plan((plan.out,), plan.out), CPU, Watcher()).description.background == background
 
 
 def test_photos_are_enlarged_for_tiny_insects(plan):

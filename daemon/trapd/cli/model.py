@@ -83,6 +83,7 @@ def info(
             "Network": f"{facts['architecture']}, {facts['precision']}",
             "Counts": ", ".join(f"{kind} from a score of {least}" for kind, least in counted),
             "Scale": f"{scale['frame_pixels'] / 1e6:.1f} MP, {scale['px_per_mm']:g} px/mm",
+            "Background": facts["background"] or "as photographed",
         }
     if as_json:
         print_json(facts)

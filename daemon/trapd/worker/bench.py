@@ -24,7 +24,7 @@ from trapd.worker.outfit import Inspection, Outfit
 from trapd.worker.preview import draw_preview
 from trapdetect import ImageError
 from trapdetect.images import Frame
-from trapdetect.lighting import Pixels, even_out
+from trapdetect.lighting import Pixels
 
 _MIN_SIDE = 64  # px
 
@@ -49,7 +49,7 @@ class Bench:
     def count(self, data: bytes, time: datetime, memories: Memories) -> tuple[Verdict, str]:
         """With the identity of the model that counted."""
         pixels = self._in_region(self._load(data))
-        view, even = View.of(pixels), even_out(pixels)
+        view, even = View.of(pixels), self._detector.prepare(pixels)
         del pixels  # memory peaks while the network runs
         found = self._detector.find(even, WEAKEST_SCORE)[:MAX_DETECTIONS]
         thresholds = np.array(self._detector.description.thresholds, np.float32)

@@ -19,6 +19,7 @@ from trapdetect.networks import ARCHITECTURES, Network
 from trapdetect.networks.anchored import Anchored
 from trapdetect.networks.efficientnet_panet import EfficientNetPANet
 from trapdetect.training.anchors import cluster
+from trapdetect.training.background import only_background
 from trapdetect.training.recipes import RECIPES, Budget, Recipe
 from trapdetect.training.scaling import choose_scale, sizes_at
 from trapdetect.training.team import Team
@@ -101,9 +102,16 @@ def set_up(plan: Plan, team: Team, watcher: Watcher) -> Setup:
     usual_steps = round(effort.steps * (_FINE_TUNING_SHARE if start else 1))
     steps = plan.steps or (math.inf if plan.minutes else usual_steps)
     thresholds = (UNCHOSEN_THRESHOLD,) * len(classes)
-    model_name = plan.out.resolve().name
     description = Description(
-        model_name, name, "fp32", classes, thresholds, scale, network.tiling, network.close_ups
+        plan.out.resolve().name,
+        name,
+        "fp32",
+        classes,
+        thresholds,
+        scale,
+        network.tiling,
+        network.close_ups,
+        only_background(training),
     )
     watcher.say(
         f"Training {name} on {team.device.type.upper()} to find {', '.join(classes)} at "
