@@ -14,9 +14,9 @@ from trapdetect.lighting import WEAK_CHANNEL_FLOOR, Pixels
 _SAMPLE_STEP = 32  # px
 _MARGIN = 20  # levels; keeps the noise of a black frame from passing for a colour
 _A_CARD, _A_FAR_CARD = 0.1, 0.03  # the least shares of the frame
-_BLUE_IN_YELLOW = 0.25  # of its green
+_PALEST_YELLOW = 0.88  # blue against green or red; draining a deeper one would hide its whiteflies
+_DRAINED = 0.75  # of the green
 _MAX_GAIN = 5  # a weaker channel holds little but noise
-_MAX_BLUE_GAIN = 3  # on a white card there is no yellow to deepen
 
 
 class Background(StrEnum):
@@ -54,12 +54,11 @@ def _yellowed(pixels: Pixels, samples: Floats) -> cv2.typing.MatLike:
 
 
 def _to_yellow(card: Floats) -> Floats:
-    """The matrix that levels a card's green and red, and drains its blue but not a whitefly's."""
-    green_gain, red_gain = _gains(card[1:])
-    paleness = max(card[0] / max(card[1] * green_gain, 1), _BLUE_IN_YELLOW)
-    blue_gain = 1 / max((1 - paleness) / (1 - _BLUE_IN_YELLOW), 1 / _MAX_BLUE_GAIN)
-    drain = (blue_gain * paleness - _BLUE_IN_YELLOW) * green_gain
-    return np.array([[blue_gain, -drain, 0], [0, green_gain, 0], [0, 0, red_gain]])
+    """The matrix that levels a card's green and red, and drains a white card of its blue."""
+    matrix = np.diag([1, *_gains(card[1:])])
+    if card[0] > _PALEST_YELLOW * card[1:].max():
+        matrix[0, 1] = -_DRAINED * matrix[1, 1]
+    return matrix
 
 
 def _gains(colour: Floats) -> Floats:
