@@ -32,6 +32,7 @@ _INFRARED_LEAK = np.array([[0.5, 0.15, 0.15], [0, 0.55, 0.1], [0, 0.15, 0.85]])
 CARDS = {
     "grow light": lit(0.9, 0.3, 1),
     "sodium lamp": lit(0.25, 0.6, 1),
+    "amber lamp": lit(0.12, 0.7, 1),
     "no infrared filter": partial(cv2.transform, m=_INFRARED_LEAK),
     "blue card": partial(on_a_card_of, (210, 110, 20)),
     "white card": partial(on_a_card_of, (220, 220, 220)),

@@ -50,14 +50,18 @@ def _yellowed(pixels: Pixels, samples: Floats) -> cv2.typing.MatLike:
         return cv2.merge([cv2.min(blue, red), cv2.max(blue, green), cv2.max(blue, red)])
     if _yellow_share(samples) > _A_FAR_CARD:
         return pixels
-    return cv2.transform(pixels, _to_yellow(_warmest_colour(samples)))
+    most_blue = int(pixels[::4, ::4, 0].max())  # the samples would miss a whitefly
+    return cv2.transform(pixels, _to_yellow(_warmest_colour(samples), most_blue))
 
 
-def _to_yellow(card: Floats) -> Floats:
-    """The matrix that levels a card's green and red, and drains a white card of its blue."""
-    matrix = np.diag([1, *_gains(card[1:])])
-    if card[0] > _PALEST_YELLOW * card[1:].max():
-        matrix[0, 1] = -_DRAINED * matrix[1, 1]
+def _to_yellow(card: Floats, most_blue: int) -> Floats:
+    """The matrix that levels a card's green and red, and sets its blue so that whiteflies show."""
+    (green_gain, red_gain), brightness = _gains(card[1:]), card[1:].max()
+    matrix = np.diag([1, green_gain, red_gain])
+    if card[0] > _PALEST_YELLOW * brightness:
+        matrix[0, 1] = -_DRAINED * green_gain
+    else:  # a warm lamp lacks blue even more than green; under a pink one, white still has plenty
+        matrix[0, 0] = np.clip(min(green_gain**2, brightness / max(most_blue, 1)), 1, _MAX_GAIN)
     return matrix
 
 

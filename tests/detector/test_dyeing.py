@@ -42,12 +42,20 @@ def test_a_light_trap_counts_under_a_coloured_lamp(way):
     assert trap.total == last.present["moth"] == 6
 
 
-@pytest.mark.parametrize("way", ["grow light", "blue card"])
+@pytest.mark.parametrize("way", ["grow light", "sodium lamp", "blue card"])
 def test_real_whiteflies_are_named_in_other_colours(data, detector, way):
     photos = find_photos([data / "greenhouse/val"])[3:5]
     own, other = (counts(detector, photos, w)["whitefly"] for w in (np.asarray, CARDS[way]))
     assert own > 50
     assert other == pytest.approx(own, rel=0.1)
+
+
+@pytest.mark.parametrize("way", ["grow light", "sodium lamp", "blue card"])
+def test_no_whitefly_is_invented_on_outdoor_cards_in_other_colours(data, detector, way):
+    photos = find_photos([data / "yellow-cards/val"])[2:4]  # these fill the frame
+    found = counts(detector, photos, CARDS[way])
+    assert found["whitefly"] == 0
+    assert found["other_insect"] > 90
 
 
 def test_specks_on_real_white_boards_do_not_become_whiteflies(data, detector):
