@@ -61,6 +61,7 @@ def test_no_whitefly_is_invented_on_outdoor_cards_in_other_colours(data, detecto
 def test_specks_on_real_white_boards_do_not_become_whiteflies(data, detector):
     found = counts(detector, find_photos([data / "glue-boards/val"])[:4], np.asarray)
     assert found == only_flies(sum(found.values()))
+    assert found["other_insect"] > 50
 
 
 @pytest.mark.parametrize(

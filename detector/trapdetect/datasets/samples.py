@@ -43,7 +43,7 @@ class Shelf:
 
 
 def prepare(photo: LabelledPhoto, classes: tuple[str, ...], scale: Scale) -> Sample:
-    """The whole photo, scaled and evenly lit as it would be on a trap."""
+    """The whole photo, scaled and evenly lit as it would be on a trap, but never dyed."""
     frame = photo.load(scale)
     boxes = photo.boxes * np.array(frame.zoom * 2, np.float32)
     unsaid = {
